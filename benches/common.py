@@ -1,0 +1,27 @@
+"""Timing and reporting that the benchmarks share."""
+
+import time
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import TypeVar
+
+T = TypeVar("T")
+
+FIGURES = Path(__file__).parent.parent / "docs" / "figures"
+
+
+def best_time(call: Callable[[], T], *, budget: float = 1.0) -> tuple[float, T]:
+    """The least wall time of as many calls as start within `budget` seconds, and the answer."""
+    times: list[float] = []
+    while not times or sum(times) < budget:
+        start = time.perf_counter()
+        answer = call()
+        times.append(time.perf_counter() - start)
+    return min(times), answer
+
+
+def print_table(title: str, header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """Prints a Markdown table, each row as soon as it is ready."""
+    print(f"\n{title}\n\n| {' | '.join(header)} |\n|{'---|' * len(header)}")
+    for row in rows:
+        print(f"| {' | '.join(map(str, row))} |", flush=True)

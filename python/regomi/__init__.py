@@ -1,0 +1,24 @@
+"""Shannon and Rényi information and entropy, from ranks and Euclidean graphs."""
+
+from importlib import import_module
+from typing import Any
+
+from regomi._core import __version__
+
+_SUBMODULES = ("graphs", "images", "plot", "series", "sklearn")
+_NAMES = {
+    "robust_entropy": "_robust",
+    "independence_test": "_inference",
+    "pairwise_test": "_inference",
+    "confidence_interval": "_inference",
+}
+
+__all__ = ["__version__"]
+
+
+def __getattr__(name: str) -> Any:
+    if name in _SUBMODULES:
+        return import_module(f"regomi.{name}")
+    if name in _NAMES:
+        return getattr(import_module(f"regomi.{_NAMES[name]}"), name)
+    raise AttributeError(f"module 'regomi' has no attribute {name!r}")

@@ -1,0 +1,1 @@
+//! From columns to points: ranks, ties, normal scores, whitening.

@@ -1,0 +1,59 @@
+//! The crate's one error type, and the stated limits on input.
+
+/// Why a call gave no result.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum Error {
+    /// The input has no answer. The text names the argument or column, and what to do.
+    #[error("{0}")]
+    Invalid(String),
+    #[error("{found} {what} is over the limit of {limit}")]
+    OverLimit { what: &'static str, found: usize, limit: usize },
+    #[error("not enough memory for {bytes} bytes")]
+    OutOfMemory { bytes: usize },
+    /// A fault of ours, or of the system.
+    #[error("internal error: {0}")]
+    Internal(String),
+}
+
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+/// Returns [`Error::Invalid`] with a formatted message, unless the condition holds.
+macro_rules! ensure {
+    ($condition:expr, $($message:tt)+) => {{
+        let holds: bool = $condition;
+        if !holds {
+            return Err($crate::error::Error::Invalid(format!($($message)+)));
+        }
+    }};
+}
+pub(crate) use ensure;
+
+/// A stated limit on input.
+#[derive(Debug, Clone, Copy)]
+pub struct Limit {
+    what: &'static str,
+    limit: usize,
+}
+
+impl Limit {
+    /// Row numbers are `u32` throughout.
+    pub const ROWS: Self = Self { what: "rows", limit: 1 << 31 };
+    pub const GRAPH_COLUMNS: Self = Self { what: "columns in one graph", limit: 2_000 };
+    pub const MATRIX_COLUMNS: Self = Self { what: "columns in a matrix", limit: 20_000 };
+    pub const NEIGHBOURS: Self = Self { what: "neighbours", limit: 1_000 };
+
+    pub fn check(self, found: usize) -> Result<()> {
+        let Self { what, limit } = self;
+        if found > limit { Err(Error::OverLimit { what, found, limit }) } else { Ok(()) }
+    }
+}
+
+/// `vec![value; len]` for a result that may be far larger than its input: an error, not an abort.
+pub fn try_vec<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut items = Vec::new();
+    items
+        .try_reserve_exact(len)
+        .map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })?;
+    items.resize(len, value);
+    Ok(items)
+}

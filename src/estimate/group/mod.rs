@@ -1,0 +1,1 @@
+//! Information between groups of columns, and given others.

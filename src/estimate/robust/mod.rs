@@ -1,0 +1,1 @@
+//! Entropy of the densest part of a point cloud.

@@ -1,0 +1,1 @@
+//! The greedy k-point minimum spanning tree.

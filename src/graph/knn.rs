@@ -1,0 +1,1 @@
+//! Exact nearest neighbours, with their indices.

@@ -1,0 +1,1 @@
+//! Distances to the nearest neighbours, without their indices.

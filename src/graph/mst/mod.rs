@@ -1,0 +1,1 @@
+//! The exact Euclidean minimum spanning tree.

@@ -1,0 +1,1 @@
+//! Distances to the nearest neighbours in the plane.

@@ -1,0 +1,7 @@
+//! Bindings for regomi.graphs.
+
+use pyo3::prelude::*;
+
+pub fn export(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

@@ -1,0 +1,20 @@
+//! The extension module `regomi._core`: convert, release the GIL, call.
+
+mod convert;
+mod graphs;
+mod groups;
+mod images;
+mod inference;
+mod robust;
+
+use pyo3::prelude::*;
+
+#[pymodule]
+fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("__version__", env!("CARGO_PKG_VERSION"))?;
+    graphs::export(module)?;
+    groups::export(module)?;
+    images::export(module)?;
+    inference::export(module)?;
+    robust::export(module)
+}

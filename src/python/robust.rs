@@ -1,0 +1,7 @@
+//! Bindings for the k-MST and robust entropy.
+
+use pyo3::prelude::*;
+
+pub fn export(_module: &Bound<'_, PyModule>) -> PyResult<()> {
+    Ok(())
+}

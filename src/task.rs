@@ -1,0 +1,183 @@
+//! Runs one call on worker threads, where it can be watched and cancelled.
+//!
+//! Each call has a pool to itself, so a worker finds its call's state in a thread-local, and no
+//! algorithm has to carry a flag. Rayon's global pool is never used: it hangs after `fork`.
+
+use std::any::Any;
+use std::cell::OnceCell;
+use std::num::NonZero;
+use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, AtomicUsize};
+use std::sync::mpsc::{RecvTimeoutError, channel};
+use std::sync::{Arc, Mutex};
+use std::time::Duration;
+
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::error::{Error, Result};
+
+const POLL_INTERVAL: Duration = Duration::from_millis(50);
+const MAX_IDLE_POOLS: usize = 4;
+const MAX_THREADS: usize = 1024;
+
+/// Only ever `try_lock`ed: a child of `fork` may inherit it locked.
+static IDLE: Mutex<Vec<Pool>> = Mutex::new(Vec::new());
+
+thread_local! {
+    static CONTROL: OnceCell<Arc<Control>> = const { OnceCell::new() };
+}
+
+#[derive(Default)]
+struct Control {
+    cancelled: AtomicBool,
+    done: AtomicUsize,
+    total: AtomicUsize,
+}
+
+struct Pool {
+    threads: ThreadPool,
+    control: Arc<Control>,
+    process: u32,
+}
+
+/// The payload with which a cancelled call unwinds.
+struct Cancelled;
+
+/// Steps of work done, and expected, as counted by [`advance`] and [`expect`].
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Progress {
+    pub done: usize,
+    pub total: usize,
+}
+
+/// Runs `job` on `workers` threads, or on all that the process may use.
+///
+/// Meanwhile the calling thread calls `watch` many times a second. If that fails, the job stops at
+/// its next [`checkpoint`] and the error is returned. A panic becomes [`Error::Internal`].
+pub fn run<T: Send, E: From<Error>>(
+    workers: Option<NonZero<usize>>,
+    mut watch: impl FnMut(Progress) -> Result<(), E>,
+    job: impl FnOnce() -> Result<T> + Send,
+) -> Result<T, E> {
+    let workers = workers.or_else(|| std::thread::available_parallelism().ok());
+    let pool = Pool::take(workers.map_or(1, NonZero::get).min(MAX_THREADS))?;
+    let control = &pool.control;
+    let (sender, receiver) = channel();
+    let outcome = pool.threads.in_place_scope(|scope| {
+        scope.spawn(move |_| drop(sender.send(catch_unwind(AssertUnwindSafe(job)))));
+        loop {
+            match receiver.recv_timeout(POLL_INTERVAL) {
+                Ok(Ok(result)) => return Ok(result?),
+                Ok(Err(panic)) => return Err(describe(&*panic).into()),
+                Err(RecvTimeoutError::Disconnected) => unreachable!("the job always answers"),
+                Err(RecvTimeoutError::Timeout) => {
+                    let (done, total) = (control.done.load(Relaxed), control.total.load(Relaxed));
+                    watch(Progress { done, total })
+                        .inspect_err(|_| control.cancelled.store(true, Relaxed))?;
+                }
+            }
+        }
+    });
+    pool.release();
+    outcome
+}
+
+/// Unwinds out of a cancelled call. Any loop that can run for a tenth of a second calls this, and
+/// holds no lock when it does. Outside [`run`] it does nothing.
+#[inline]
+pub fn checkpoint() {
+    if CONTROL.with(|control| control.get().is_some_and(|control| control.cancelled.load(Relaxed)))
+    {
+        resume_unwind(Box::new(Cancelled));
+    }
+}
+
+/// Announces `steps` more steps of work. Only a call's outermost loop counts steps.
+pub fn expect(steps: usize) {
+    CONTROL.with(|control| control.get().map(|control| control.total.fetch_add(steps, Relaxed)));
+}
+
+/// Counts `steps` as done, and is a [`checkpoint`].
+pub fn advance(steps: usize) {
+    CONTROL.with(|control| control.get().map(|control| control.done.fetch_add(steps, Relaxed)));
+    checkpoint();
+}
+
+fn describe(panic: &(dyn Any + Send)) -> Error {
+    let text = panic.downcast_ref::<String>().map(String::as_str);
+    Error::Internal(text.or(panic.downcast_ref::<&str>().copied()).unwrap_or("panic").into())
+}
+
+impl Pool {
+    fn take(workers: usize) -> Result<Self> {
+        let process = std::process::id();
+        if let Ok(mut idle) = IDLE.try_lock() {
+            // A parent's pools have no threads here, and dropping them could block.
+            idle.extract_if(.., |pool| pool.process != process).for_each(std::mem::forget);
+            if let Some(at) = idle.iter().position(|p| p.threads.current_num_threads() == workers) {
+                return Ok(idle.remove(at));
+            }
+        }
+        let control = Arc::<Control>::default();
+        let shared = Arc::clone(&control);
+        let threads = ThreadPoolBuilder::new()
+            .num_threads(workers)
+            .thread_name(|index| format!("regomi-{index}"))
+            .start_handler(move |_| CONTROL.with(|cell| drop(cell.set(Arc::clone(&shared)))))
+            .build()
+            .map_err(|error| Error::Internal(format!("cannot start {workers} threads: {error}")))?;
+        Ok(Self { threads, control, process })
+    }
+
+    fn release(self) {
+        self.control.cancelled.store(false, Relaxed);
+        self.control.done.store(0, Relaxed);
+        self.control.total.store(0, Relaxed);
+        if let Ok(mut idle) = IDLE.try_lock() {
+            if idle.len() == MAX_IDLE_POOLS {
+                idle.remove(0);
+            }
+            idle.push(self);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rayon::prelude::*;
+
+    use super::*;
+
+    fn unwatched(_: Progress) -> Result<()> {
+        Ok(())
+    }
+
+    #[test]
+    fn a_job_runs_on_as_many_threads_as_asked() {
+        let threads = run(NonZero::new(3), unwatched, || Ok(rayon::current_num_threads()));
+        assert_eq!(threads, Ok(3));
+    }
+
+    #[test]
+    fn a_failed_watch_stops_an_endless_job_and_the_next_one_runs() {
+        let stop = Error::Invalid("stop".into());
+        let watch = |progress: Progress| if progress.done > 0 { Err(stop.clone()) } else { Ok(()) };
+        let endless = || {
+            (0..u64::MAX).into_par_iter().for_each(|_| advance(1));
+            Ok(())
+        };
+        assert_eq!(run(NonZero::new(2), watch, endless), Err(stop.clone()));
+        let next = || {
+            checkpoint();
+            Ok(7)
+        };
+        assert_eq!(run(NonZero::new(2), unwatched, next), Ok(7));
+    }
+
+    #[test]
+    fn a_panic_becomes_an_error() {
+        let outcome: Result<()> = run(None, unwatched, || panic!("broken"));
+        assert_eq!(outcome, Err(Error::Internal("broken".into())));
+    }
+}
