@@ -85,6 +85,8 @@ pub fn run<T: Send, E: From<Error>>(
 
 /// Unwinds out of a cancelled call. Any loop that can run for a tenth of a second calls this, and
 /// holds no lock when it does. Outside [`run`] it does nothing.
+///
+/// Rayon still visits the other items of a parallel loop, so one over millions needs `panic_fuse`.
 #[inline]
 pub fn checkpoint() {
     if CONTROL.with(|control| control.get().is_some_and(|control| control.cancelled.load(Relaxed)))
@@ -164,7 +166,7 @@ mod tests {
         let stop = Error::Invalid("stop".into());
         let watch = |progress: Progress| if progress.done > 0 { Err(stop.clone()) } else { Ok(()) };
         let endless = || {
-            (0..u64::MAX).into_par_iter().for_each(|_| advance(1));
+            (0..u64::MAX).into_par_iter().panic_fuse().for_each(|_| advance(1));
             Ok(())
         };
         assert_eq!(run(NonZero::new(2), watch, endless), Err(stop.clone()));

@@ -5,6 +5,7 @@ pub mod knn;
 pub mod lengths;
 pub mod mst;
 pub mod plane;
+mod space;
 pub mod tsp;
 
 /// Edges between rows of a point cloud, with their Euclidean lengths.

@@ -1,0 +1,1 @@
+//! The kd-tree and SIMD lanes that the graphs share.
