@@ -1,0 +1,53 @@
+"""The graphs that are exact: nearest neighbours and the minimum spanning tree."""
+
+from typing import Any, Literal, Unpack, get_args
+
+from regomi import _core
+from regomi._options import RunKeywords, choice, neighbours, parse
+from regomi.graphs._graph import Graph, as_points
+
+Algorithm = Literal["auto", "prim", "boruvka"]
+
+
+def knn(points: Any, k: int, **keywords: Unpack[RunKeywords]) -> Graph:
+    """The directed graph from each point to its `k` nearest neighbours, by Euclidean distance.
+
+    Point i's edges are rows `i * k` to `(i + 1) * k - 1`, nearest first, each as (i, neighbour).
+    A point is never its own neighbour, though its duplicates are. Among equally far points the
+    choice is arbitrary, but the same in every call. The search is exact, on a kd-tree.
+
+    Args:
+        points: Finite real numbers of shape (n, d), or (n,) for one dimension.
+        k: Neighbours of each point: at most 1,000, and below n.
+        workers: Threads; -1 is all that the process may use.
+
+    >>> import regomi
+    >>> graph = regomi.graphs.knn([[0, 0], [3, 4], [3, 5]], 1)
+    >>> graph.edges.tolist(), graph.lengths.tolist()
+    ([[0, 1], [1, 2], [2, 1]], [5.0, 1.0, 1.0])
+    """
+    runner = parse("knn", keywords, RunKeywords).runner()
+    k = neighbours(k)
+    return Graph(*_core.knn(as_points(points), k, runner))
+
+
+def mst(points: Any, *, algorithm: Algorithm = "auto", **keywords: Unpack[RunKeywords]) -> Graph:
+    """The exact Euclidean minimum spanning tree: the n - 1 edges of least sum that join all points.
+
+    Each edge is (low row, high row), and they are sorted by length, then by those rows. That order
+    also decides between trees of equal length, so every algorithm gives the same edges.
+
+    Args:
+        points: Finite real numbers of shape (n, d), or (n,) for one dimension.
+        algorithm: "boruvka" (1926) searches a kd-tree; "prim" (1957) measures every pair, which
+            serves few points or many dimensions; "auto" picks by n and d.
+        workers: Threads; -1 is all that the process may use.
+
+    >>> import regomi
+    >>> tree = regomi.graphs.mst([[0, 0], [3, 4], [3, 5]])
+    >>> tree.edges.tolist(), tree.lengths.tolist()
+    ([[1, 2], [0, 1]], [1.0, 5.0])
+    """
+    runner = parse("mst", keywords, RunKeywords).runner()
+    algorithm = choice("algorithm", algorithm, get_args(Algorithm))
+    return Graph(*_core.mst(as_points(points), algorithm, runner))
