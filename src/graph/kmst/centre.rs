@@ -1,0 +1,51 @@
+//! Measures of place that a minority of wild points cannot move far.
+
+use rayon::prelude::*;
+
+use crate::points::Points;
+use crate::task::checkpoint;
+
+/// How far a point may lie, as a multiple of the radius that holds the bulk, and still be near.
+const FENCE: f64 = 2.0;
+
+/// The value that would stand at `index` if `values` were sorted. Reorders them.
+pub fn nth(values: &mut [f64], index: usize) -> f64 {
+    checkpoint();
+    *values.select_nth_unstable_by(index, f64::total_cmp).1
+}
+
+/// `summary` of each column, which it may reorder.
+pub fn by_column<T: Send>(points: &Points, summary: impl Fn(&mut [f64]) -> T + Sync) -> Vec<T> {
+    let column = |axis| points.rows().map(|row| row[axis]).collect::<Vec<f64>>();
+    (0..points.dim()).into_par_iter().map(|axis| summary(&mut column(axis))).collect()
+}
+
+/// Each point's squared distance from the coordinatewise median.
+pub struct Radii {
+    pub squared: Vec<f64>,
+}
+
+impl Radii {
+    pub fn new(points: &Points) -> Self {
+        Self::around(&by_column(points, |column| nth(column, column.len() / 2)), points)
+    }
+
+    pub fn around(centre: &[f64], points: &Points) -> Self {
+        let rows = points.coordinates().par_chunks_exact(points.dim()).with_min_len(4096);
+        let squared = rows.map(|row| row.iter().zip(centre).map(|(x, c)| (x - c) * (x - c)).sum());
+        Self { squared: squared.collect() }
+    }
+
+    /// The rows that are not far from the `bulk` nearest points, or from the nearest majority if
+    /// that is more. No way of moving the other points can stretch this fence without bound.
+    pub fn near(&self, bulk: usize) -> Vec<u32> {
+        let index = (bulk.max(1) - 1).max(self.squared.len() / 2);
+        let fence = FENCE * FENCE * nth(&mut self.squared.clone(), index);
+        (0..).zip(&self.squared).filter(|&(_, &r)| r <= fence).map(|(row, _)| row).collect()
+    }
+}
+
+/// About `size` of `rows`, evenly spaced, or all of them if they are fewer than twice that.
+pub fn thinned(rows: &[u32], size: usize) -> Vec<u32> {
+    rows.iter().copied().step_by((rows.len() / size).max(1)).collect()
+}
