@@ -1,0 +1,84 @@
+"""The groups of options that the table commands share."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+from cyclopts import Group, Parameter
+
+from regomi._options import GraphName, Method, NanPolicy
+
+File = Annotated[Path, Parameter(allow_leading_hyphen=True)]
+Names = Annotated[list[str], Parameter(consume_multiple=True)]
+Format = Literal["table", "json", "csv"]
+
+_READING = Group("Reading the file", sort_key=2)
+_ESTIMATOR = Group("Estimator", sort_key=3)
+
+
+@Parameter(name="*", group=_READING)
+@dataclass(frozen=True, kw_only=True)
+class Reading:
+    """How to read a file, where the file itself does not say."""
+
+    missing: Annotated[list[str], Parameter(allow_leading_hyphen=True)] = field(
+        default_factory=list
+    )
+    """A word or number that stands for a missing value. Repeat it for several."""
+    nominal: Names = field(default_factory=list)
+    """Columns to read as labels without an order, such as codes."""
+    sheet: str | None = None
+    """The workbook's sheet, by name or by number from 1. The default is the first with data."""
+    header_row: int | None = None
+    """The row with the column names, or 0 if there is none."""
+    skip_rows: Annotated[list[int], Parameter(consume_multiple=True)] = field(default_factory=list)
+    """Rows to leave out, numbered as a spreadsheet shows them."""
+    separator: str | None = None
+    """The character between cells, or "tab"."""
+    decimal: Literal["point", "comma"] | None = None
+    """The decimal mark."""
+    dates: Literal["dmy", "mdy", "ymd"] | None = None
+    """The order of day, month and year in dates like 01/02/2026."""
+    encoding: str | None = None
+    """The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
+
+
+@Parameter(name="*", group=_ESTIMATOR)
+@dataclass(frozen=True, kw_only=True)
+class Estimator:
+    """The keywords of `regomi.entropy`. Those left out keep the library's defaults."""
+
+    alpha: float | None = None
+    """The Renyi order, above 0. The default, 1, is Shannon's."""
+    graph: GraphName | None = None
+    """The graph over the points. The default is knn."""
+    k: Annotated[int | None, Parameter(name=["--k", "-k"])] = None
+    """Use neighbours 1 to K."""
+    method: Method | None = None
+    """The default is calibrated."""
+    base: float | None = None
+    """The base of the logarithm: 2 gives bits. The default gives nats."""
+    nan_policy: NanPolicy | None = None
+    """What a missing value does. The default omits its row, pair by pair."""
+    rng: Annotated[int | None, Parameter(name=["--seed", "--rng"])] = None
+    """The seed for breaking ties and shuffling. The default is 0."""
+    workers: int | None = None
+    """The number of threads. The default is all."""
+
+    def keywords(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if value is not None}
+
+    @property
+    def unit(self) -> str:
+        return "nats" if self.base is None else "bits" if self.base == 2 else f"base {self.base:g}"
+
+
+@Parameter(name="*", group=_ESTIMATOR)
+@dataclass(frozen=True, kw_only=True)
+class InfoEstimator(Estimator):
+    """The keywords of `regomi.mutual_info`."""
+
+    keep: float | None = None
+    """The share of points that the kmst graph keeps."""
+    clip: Annotated[bool, Parameter(negative="--no-clip")] = True
+    """Shrink noise away, and never go below 0."""

@@ -1,0 +1,153 @@
+"""Decides what a column of text holds: numbers, dates, true and false, or labels."""
+
+import math
+import shlex
+from collections.abc import Iterator
+from functools import cached_property
+
+import polars as pl
+
+from regomi._text import shorten
+from regomi.cli._arguments import Reading
+from regomi.cli.read.dates import parse_dates, parse_times
+from regomi.cli.read.grid import stripped
+from regomi.cli.read.layout import Body
+from regomi.cli.read.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, missing_among_labels
+from regomi.cli.read.numbers import decimal_marks, parse_numbers, plain_numbers
+from regomi.cli.read.parsed import Ambiguous, Parsed
+
+_TRUTHS = [
+    {"true": True, "yes": True, "1": True, "false": False, "no": False, "0": False},
+    {"true": True, "t": True, "false": False, "f": False},
+    {"yes": True, "y": True, "no": False, "n": False},
+]
+# This many distinct numbers make a column numeric even where one word fills most of its rows.
+_MANY_VALUES = 5
+
+
+class ColumnReader:
+    """Reads the columns of one file, whose other columns settle what one alone leaves open."""
+
+    def __init__(self, body: Body, reading: Reading, separator: str | None) -> None:
+        self._body = body
+        self._reading = reading
+        self._separator = separator
+        self._declared = [word.strip() for word in reading.missing]
+        self._gaps = [*ALWAYS_MISSING, *MISSING_AMONG_NUMBERS, *self._declared]
+
+    def read(self, name: str, column: pl.Series, *, nominal: bool) -> Parsed:
+        if column.dtype != pl.String:
+            values = self._without_codes(column)
+            if nominal:
+                return Parsed(values.rank("dense").cast(pl.String), "labels")
+            return Parsed(values, _kind_of(column.dtype))
+        if nominal:
+            return self._labels(column)
+
+        numbers = plain_numbers(column, self._gaps, self._reading.decimal)
+        if numbers is not None:
+            return Parsed(self._without_codes(numbers), "numbers")
+        cells = _without(column, self._gaps)
+        if not cells.count():
+            return self._labels(column)
+        counted = cells.drop_nulls().alias("text").to_frame().group_by("text", maintain_order=True)
+        texts, counts = counted.len().get_columns()
+        for values, kind in self._readings(name, cells, texts):
+            fits = values.is_not_null()
+            if fits.all():
+                return Parsed(self._without_codes(cells.replace_strict(texts, values)), kind)
+            most_rows = 2 * counts.filter(fits).sum() >= counts.sum()
+            most_texts = 2 * fits.sum() > len(texts) and fits.sum() >= _MANY_VALUES
+            if most_rows or most_texts:
+                raise self._stray(name, cells, texts.filter(~fits), kind)
+        return self._labels(column)
+
+    def _readings(self, name: str, cells: pl.Series, texts: pl.Series) -> Iterator[Parsed]:
+        plain = texts.str.normalize("NFKC")
+        if plain.len() <= 20:
+            words = plain.str.to_lowercase()
+            for truths in _TRUTHS:
+                if words.is_in(list(truths)).all():
+                    yield Parsed(words.replace_strict(truths), "true/false")
+        if not plain.str.contains("[0-9]").any():
+            return
+        try:
+            yield parse_numbers(plain, self._reading.decimal, lambda: self._usual_mark)
+            yield parse_dates(plain, self._reading.dates)
+            yield parse_times(plain)
+        except Ambiguous as doubt:
+            text = texts.filter(plain == doubt.text)[0]
+            raise ValueError(f"{self._cell(name, cells, text)[0]} {doubt.problem}") from None
+
+    @cached_property
+    def _usual_mark(self) -> str | None:
+        if self._separator is None:
+            return "point"
+        marks = decimal_marks(self._body.columns)
+        if len(marks) == 1:
+            return marks.pop()
+        return "point" if self._separator == "," else None
+
+    @cached_property
+    def _missing_labels(self) -> list[str]:
+        return [*missing_among_labels(self._body.columns), *self._declared]
+
+    def _labels(self, column: pl.Series) -> Parsed:
+        labels = _without(column, self._missing_labels)
+        if labels.str.contains(r"[^\x00-\x7f]").any():
+            labels = labels.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
+        return Parsed(labels, "labels")
+
+    def _without_codes(self, values: pl.Series) -> pl.Series:
+        """A declared -999 also matches -999.0, and the number in a typed file."""
+        if values.dtype.is_float() and math.isnan(values.sum()):
+            values = values.fill_nan(None)
+        if not self._declared:
+            return values
+        if values.dtype.is_numeric():
+            codes = pl.Series(self._declared).cast(pl.Float64, strict=False).drop_nulls()
+            codes = codes.filter(codes == codes.round()) if values.dtype.is_integer() else codes
+            is_code = values.is_in(codes.cast(values.dtype, strict=False).drop_nulls().implode())
+        elif values.dtype in (pl.Categorical, pl.Enum, pl.Date):
+            is_code = values.cast(pl.String).is_in(self._declared)
+        else:
+            return values
+        return pl.select(pl.when(~is_code).then(values)).to_series()
+
+    def _cell(self, name: str, cells: pl.Series, text: str) -> tuple[str, int]:
+        row = self._body.rows[(cells == text).arg_true()[0]]
+        return f"row {row}, column {name!r}: {shorten(text, 60)!r}", row
+
+    def _stray(self, name: str, cells: pl.Series, strays: pl.Series, kind: str) -> ValueError:
+        cell, row = self._cell(name, cells, strays[0])
+        count = cells.is_in(strays.implode()).sum()
+        others = f" ({count:,} such cells)" if count > 1 else ""
+        return ValueError(
+            f"{cell} does not fit a column of {kind}{others}. If it means a missing value, give "
+            f"--missing {shlex.quote(shorten(strays[0], 60))}. If the column holds labels, give "
+            f"--nominal {shlex.quote(name)}. If the row is not data, give --skip-rows {row}"
+        )
+
+
+def as_cells(column: pl.Series) -> pl.Series:
+    """Text from a typed file, cleaned as a grid's is."""
+    if column.dtype != pl.String:
+        return column
+    return column.to_frame().select(stripped(pl.first())).to_series()
+
+
+def _without(column: pl.Series, words: list[str]) -> pl.Series:
+    found = column.is_in(words)
+    return pl.select(pl.when(~found).then(column)).to_series() if found.any() else column
+
+
+def _kind_of(dtype: pl.DataType) -> str:
+    if dtype.is_numeric():
+        return "numbers"
+    if dtype in (pl.Date, pl.Datetime):
+        return "dates"
+    if dtype.is_temporal():
+        return "times"
+    if dtype == pl.Enum:
+        return "ordered labels"
+    return "true/false" if dtype == pl.Boolean else "labels"

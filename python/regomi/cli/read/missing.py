@@ -1,0 +1,32 @@
+"""The spellings of a missing value."""
+
+from collections.abc import Sequence
+
+import polars as pl
+
+
+def _in_each_case(words: str) -> set[str]:
+    return {form for word in words.split() for form in (word, word.upper(), word.title())}
+
+
+ALWAYS_MISSING = frozenset(
+    _in_each_case("n/a n.a. null (null) #n/a")
+    | {"NA", "na", "NaN", "nan", "NAN", "-nan", "NaT", "<NA>", "#NA", "\\N", "?", "."}
+    | {"#DIV/0!", "#VALUE!", "#REF!", "#NUM!", "#NAME?", "#NULL!"}
+)
+# Each of these is also a fair label: "none" for a garage, "-" for a strand of DNA.
+MISSING_AMONG_NUMBERS = frozenset(
+    _in_each_case("none nil missing na nan - -- --- \u2013 \u2014 ..")
+)
+
+
+def missing_among_labels(columns: Sequence[pl.Series]) -> set[str]:
+    """A word that marks gaps in a file's numbers marks them in its labels too."""
+    words = set(ALWAYS_MISSING)
+    doubtful = list(MISSING_AMONG_NUMBERS - ALWAYS_MISSING)
+    for column in columns:
+        if column.dtype == pl.String and (found := column.is_in(doubtful)).any():
+            rest = column.filter(~found & ~column.is_in(list(ALWAYS_MISSING)))
+            if len(rest) and rest.str.contains(r"^\PL*\d\PL*$").all():
+                words.update(column.filter(found).unique())
+    return words
