@@ -69,6 +69,7 @@ SAVED = {
     "padded cells": CLEAN.replace(",", "\xa0 ,  "),
     "padded quotes": CLEAN.replace("1200", ' "1,200" '),
     "empty last column": CLEAN.replace("\n", ",\n"),
+    "nul padding": CLEAN.replace("Évry", "Évry\0"),
     "short row": CLEAN.replace("7,\n", "7\n"),
     "totals": CLEAN + "Total,32657,\n",
     "accents apart": CLEAN.replace("ö", "o\u0308", 2),
@@ -286,7 +287,7 @@ def test_workbook(load):
     buffer = io.BytesIO()
     days = [dt.datetime(2026, 2, 1), dt.datetime(2026, 1, 2, 12)]
     with xlsxwriter.Workbook(buffer, {"default_date_format": "dd/mm/yyyy"}) as book:
-        book.add_worksheet("Cover")
+        book.add_worksheet("Cover").write("A1", "Read me")
         sheet = book.add_worksheet("Data")
         sheet.write("B2", "A title")
         sheet.write_row("B4", ["tiny", "day", "ok", "mass"])
@@ -294,6 +295,7 @@ def test_workbook(load):
         sheet.write_row("B6", [3e-13, days[1], False, 950])
         sheet = book.add_worksheet("Stray")
         sheet.write_column("A3", ["x", *range(2000), "oops"])
+        sheet.hide()
     content = buffer.getvalue()
     expected = {"tiny": [1.25e-12, 3e-13], "day": days, "ok": [True, False], "mass": [1.234, 950]}
     assert values(load(content)) == values(load(content, sheet="2")) == expected

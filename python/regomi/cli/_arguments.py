@@ -28,7 +28,7 @@ class Reading:
     nominal: Names = field(default_factory=list)
     """Columns to read as labels without an order, such as codes."""
     sheet: str | None = None
-    """The workbook's sheet, by name or by number from 1. The default is the first with data."""
+    """The workbook's sheet, by name or by number from 1. The default is the largest."""
     header_row: int | None = None
     """The row with the column names, or 0 if there is none."""
     skip_rows: Annotated[list[int], Parameter(consume_multiple=True)] = field(default_factory=list)
@@ -36,7 +36,7 @@ class Reading:
     separator: str | None = None
     """The character between cells, or "tab"."""
     decimal: Literal["point", "comma"] | None = None
-    """The decimal mark."""
+    """The decimal mark in numbers like 1.234 and 1,234."""
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year in dates like 01/02/2026."""
     encoding: str | None = None

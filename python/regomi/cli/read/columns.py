@@ -44,7 +44,7 @@ class ColumnReader:
         if nominal:
             return self._labels(column)
 
-        numbers = plain_numbers(column, self._gaps, self._reading.decimal)
+        numbers = plain_numbers(column, self._gaps)
         if numbers is not None:
             return Parsed(self._without_codes(numbers), "numbers")
         cells = _without(column, self._gaps)
@@ -72,7 +72,7 @@ class ColumnReader:
         if not plain.str.contains("[0-9]").any():
             return
         try:
-            yield parse_numbers(plain, self._reading.decimal, lambda: self._usual_mark)
+            yield parse_numbers(plain, lambda: self._usual_mark)
             yield parse_dates(plain, self._reading.dates)
             yield parse_times(plain)
         except Ambiguous as doubt:
@@ -81,12 +81,12 @@ class ColumnReader:
 
     @cached_property
     def _usual_mark(self) -> str | None:
-        if self._separator is None:
-            return "point"
+        if self._reading.decimal is not None:
+            return self._reading.decimal
         marks = decimal_marks(self._body.columns)
         if len(marks) == 1:
             return marks.pop()
-        return "point" if self._separator == "," else None
+        return "point" if self._separator in (",", None) else None
 
     @cached_property
     def _missing_labels(self) -> list[str]:

@@ -89,7 +89,7 @@ def _separator(text: str, given: str | None) -> str:
         return given
     lines = [line for line in text[:_HEAD_CHARACTERS].split("\n") if line.strip()]
     lines = lines[: min(HEAD_ROWS, len(lines) - (len(text) > _HEAD_CHARACTERS))] or lines
-    head = "\n".join(lines)
+    head = "\n".join(lines).replace("\0", "")
     # With decimal commas and names like "mass, kg", commas split the rows just as evenly.
     bare = re.sub(_QUOTED, "", head).split("\n")
     candidates = [mark for mark in "\t;" if all(mark in line for line in bare)]
@@ -100,8 +100,9 @@ def _separator(text: str, given: str | None) -> str:
 
 
 def _row_widths(text: str, separator: str) -> pl.Series:
-    rows: pl.Series = pl.Series([text]).str.replace_all(_QUOTED, "").str.split("\n")[0]
-    return rows.str.count_matches(separator, literal=True) + 1
+    if '"' in text:
+        text = pl.Series([text]).str.replace_all(_QUOTED, "")[0]
+    return pl.Series([row.count(separator) + 1 for row in text.split("\n")])
 
 
 def _standard_quotes(text: str, separator: str) -> str:
@@ -131,10 +132,8 @@ def from_workbook(data: bytes, reading: Reading) -> Grid:
             sheet = load(_sheet_name(reading.sheet, book.sheet_names), "string")
         else:
             sheets = (load(name, "string") for name in book.sheet_names)
-            first = next((s for s in sheets if s.width and s.visible == "visible"), None)
-            if first is None:
-                raise ValueError("the workbook is empty")
-            sheet = first
+            # The first sheet is often a cover page or notes.
+            sheet = max(sheets, key=lambda s: (s.visible == "visible", s.width * s.height))
         if not sheet.width:
             raise ValueError(f"sheet {sheet.name!r} is empty")
         texts, numbers = sheet.to_polars(), load(sheet.name, "float").to_polars()

@@ -30,7 +30,7 @@ def _style(decimal: str, group: str) -> str:
 _STYLES = {"point": _style(".", ","), "comma": _style(",", ".")}
 
 
-def plain_numbers(texts: pl.Series, gaps: list[str], mark: str | None) -> pl.Series | None:
+def plain_numbers(texts: pl.Series, gaps: list[str]) -> pl.Series | None:
     """The quick way, for a column of nothing but `gaps` and numbers as programs write them."""
     numbers = texts.cast(pl.Float64, strict=False)
     if not numbers.count():
@@ -41,12 +41,12 @@ def plain_numbers(texts: pl.Series, gaps: list[str], mark: str | None) -> pl.Ser
             return None
     first = texts.head(20).to_list()
     if any(text and _DECIMAL.search(text) for text in first):
-        return None if mark == "comma" else numbers
+        return numbers
     whole = texts.cast(pl.Int64, strict=False)
     if whole.count() == numbers.count():
         return whole
     # What is left may be 1.234 for 1234, or whole numbers too long for a float.
-    return numbers if mark != "comma" and texts.str.contains(_DECIMAL.pattern).any() else None
+    return numbers if texts.str.contains(_DECIMAL.pattern).any() else None
 
 
 def _cast(texts: pl.Series) -> pl.Series:
@@ -85,15 +85,13 @@ def decimal_marks(columns: Sequence[pl.Series]) -> set[str]:
     return marks
 
 
-def parse_numbers(
-    texts: pl.Series, mark: str | None, usual_mark: Callable[[], str | None]
-) -> Parsed:
-    """Reads distinct texts. `usual_mark` is asked only if they leave the decimal `mark` open."""
+def parse_numbers(texts: pl.Series, usual_mark: Callable[[], str | None]) -> Parsed:
+    """Reads distinct texts. `usual_mark` is asked only if they leave the decimal mark open."""
     parts = _split(texts)
     signs = parts["sign"] + parts["late_sign"] + parts["last_sign"]
     digits = parts["digits"]
     fits = _fits(digits)
-    mark = mark or _choose_mark(texts, digits, fits, usual_mark)
+    mark = _choose_mark(texts, digits, fits, usual_mark)
     valid = fits[mark] & (signs.str.len_chars() <= 1)
 
     # Currency signs come and go within a column, but 5 kg among bare numbers is a stray.
