@@ -4,6 +4,7 @@
 //! [`graph`] joins points, and [`estimate`] reads a number off the edges. [`inference`] and
 //! [`register`] build on those estimates.
 
+pub mod cache;
 pub mod copula;
 pub mod error;
 pub mod estimate;

@@ -1,1 +1,34 @@
+from collections.abc import Sequence
+from typing import TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regomi._columns import Column
+from regomi._options import Options, Runner
+
+_Floats: TypeAlias = NDArray[np.float64]
+_Columns: TypeAlias = Sequence[Column]
+_Graph: TypeAlias = tuple[NDArray[np.int64], _Floats]
+
 __version__: str
+
+def knn(points: _Floats, k: int, runner: Runner) -> _Graph: ...
+def mst(points: _Floats, algorithm: str, runner: Runner) -> _Graph: ...
+def tsp(points: _Floats, runner: Runner) -> _Graph: ...
+def k_mst(points: _Floats, n_keep: int, cells: int | None, runner: Runner) -> _Graph: ...
+def empirical_copula(data: _Columns, options: Options, runner: Runner) -> _Floats: ...
+def mutual_info(
+    samples: Sequence[Sequence[_Columns]], is_batch: bool, options: Options, runner: Runner
+) -> _Floats: ...
+def total_correlation(
+    samples: Sequence[_Columns], is_batch: bool, options: Options, runner: Runner
+) -> _Floats: ...
+def pairs(
+    left: _Columns,
+    right: _Columns | None,
+    given: _Columns,
+    detailed: bool,
+    options: Options,
+    runner: Runner,
+) -> _Floats: ...

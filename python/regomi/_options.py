@@ -22,9 +22,12 @@ class RunKeywords(TypedDict, total=False):
     workers: int
 
 
-class SampleKeywords(RunKeywords, total=False):
-    nan_policy: NanPolicy
+class TieKeywords(RunKeywords, total=False):
     rng: Seed
+
+
+class SampleKeywords(TieKeywords, total=False):
+    nan_policy: NanPolicy
 
 
 class UnitKeywords(SampleKeywords, total=False):

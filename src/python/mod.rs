@@ -1,10 +1,12 @@
 //! The extension module `regomi._core`: convert, release the GIL, call.
 
+mod columns;
 mod convert;
 mod graphs;
 mod groups;
 mod images;
 mod inference;
+mod information;
 mod robust;
 
 use pyo3::prelude::*;
@@ -16,5 +18,6 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     groups::export(module)?;
     images::export(module)?;
     inference::export(module)?;
+    information::export(module)?;
     robust::export(module)
 }

@@ -1,0 +1,108 @@
+"""Mean errors on distributions with known answers: `python benches/accuracy.py`."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import truths
+from common import print_table
+from numpy.random import Generator
+from truths import Array, equicorrelation
+
+import regomi
+
+SAMPLES = 20
+ORDERS = (0.5, 0.8, 1)
+
+
+def estimates(estimate: Callable[[Generator], Any]) -> Array:
+    return np.array([estimate(np.random.default_rng([7, seed])) for seed in range(SAMPLES)])
+
+
+def shannon_rows() -> Iterator[tuple[str, ...]]:
+    def row(name: str, truth: float, bar: float, values: Array) -> tuple[str, ...]:
+        return name, f"{truth:.3f}", f"{values.mean() - truth:+.3f}", f"{values.std():.3f}", f"{bar}"
+
+    for t in truths.pairs():
+        values = estimates(lambda rng, t=t: regomi.mutual_info(*t.draw(rng, 2000), clip=False))
+        yield row(t.name, t.information, t.bar, values)
+    for d in (2, 5, 10):
+        values = estimates(lambda rng, d=d: regomi.total_correlation(rng.random((2000, d)), clip=False))
+        yield row(f"independent, {d} columns", 0, 0.02, values)
+
+
+def false_score_rows() -> Iterator[tuple[str, str]]:
+    rng = np.random.default_rng(7)
+    shape = (500, 100)
+    tables = {
+        "continuous": rng.random(shape),
+        "rounded normal": (3 * rng.normal(size=shape)).round(),
+        "80% zeros": rng.random(shape) * (rng.random(shape) < 0.2),
+        "a class of 2%": rng.random(shape) < 0.02,
+        "50 labels": rng.integers(50, size=shape).astype(str),
+    }
+    for name, table in tables.items():
+        scores = regomi.pairwise(table, normalize=True)[np.triu_indices(shape[1], 1)]
+        against = [regomi.scores(table, rng.random(shape[0]), normalize=True) for _ in range(40)]
+        yield name, f"{np.mean(scores > 0.2):.1%}", f"{np.mean(np.array(against) > 0.2):.1%}"
+
+
+def renyi_rows() -> Iterator[tuple[str, ...]]:
+    families = {
+        "Gaussian": (truths.gaussian, truths.gaussian_information),
+        "t": (truths.student, truths.student_information),
+    }
+    cases = [("Gaussian", 2, 0.6), ("Gaussian", 2, 0.9), ("t", 2, 0.6), ("t", 5, 0.5), ("Gaussian", 10, 0.5)]
+    for family, dim, rho in cases:
+        (draw, information), correlation = families[family], equicorrelation(dim, rho)
+        known = [information(correlation, alpha) for alpha in ORDERS]
+        batch = estimates(lambda rng, draw=draw, s=correlation: draw(rng, 4000, s))
+        for graph in ("knn", "mst", "tsp")[: 3 if dim == 2 else 2]:
+            values = regomi.total_correlation(batch, alpha=ORDERS, graph=graph, clip=False)
+            errors = values.mean(axis=0) - known
+            yield f"{family}, {dim}-D, rho = {rho}", graph, *(f"{e:+.3f}" for e in errors)
+
+
+def entropy_rows() -> Iterator[tuple[str, ...]]:
+    for dim in (1, 2, 5, 10):
+        covariance = equicorrelation(dim, 0.5)
+        cases = {
+            "Gaussian": (
+                estimates(lambda rng, s=covariance: truths.gaussian(rng, 4000, s)),
+                [truths.gaussian_entropy(covariance, alpha) for alpha in ORDERS],
+            ),
+            "uniform": (estimates(lambda rng, d=dim: rng.random((4000, d))), 0),
+            "exponential": (
+                estimates(lambda rng, d=dim: rng.exponential(size=(4000, d))),
+                [dim * (1 if a == 1 else np.log(a) / (a - 1)) for a in ORDERS],
+            ),
+        }
+        for name, (batch, known) in cases.items():
+            errors = regomi.entropy(batch, alpha=ORDERS).mean(axis=0) - known
+            yield f"{name}, {dim}-D", *(f"{error:+.3f}" for error in errors)
+
+
+def main() -> None:
+    orders = [f"alpha = {alpha}" for alpha in ORDERS]
+    print_table(
+        f"Shannon information, n = 2,000, {SAMPLES} samples, clip=False",
+        ["distribution", "truth", "mean error", "spread", "bar"],
+        shannon_rows(),
+    )
+    print_table(
+        "Independent pairs that score above 0.2, n = 500, defaults",
+        ["columns", "against their kind", "against a continuous one"],
+        false_score_rows(),
+    )
+    print_table(
+        f"Mean error of Rényi information, n = 4,000, {SAMPLES} samples, clip=False",
+        ["copula", "graph", *orders],
+        renyi_rows(),
+    )
+    print_table(
+        f"Mean error of entropy, n = 4,000, {SAMPLES} samples", ["data", *orders], entropy_rows()
+    )
+
+
+if __name__ == "__main__":
+    main()

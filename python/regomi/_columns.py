@@ -1,0 +1,126 @@
+"""One column of any type, in the form that the core ranks, with no lossy cast on the way."""
+
+import datetime
+import sys
+from collections.abc import Iterable
+from decimal import Decimal
+from numbers import Complex, Real
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+MISSING_KEY = np.uint64(2**64 - 1)
+
+_NUMBERS = (Real, Decimal, np.bool_)
+_TIMES = (datetime.date, datetime.time, datetime.timedelta, np.datetime64, np.timedelta64)
+
+
+class Column(NamedTuple):
+    """Floats with NaN for missing, or keys with `MISSING_KEY`, which sort as the values do."""
+
+    name: str
+    values: NDArray[np.float64] | NDArray[np.uint64]
+    nominal: bool
+
+
+class Source(NamedTuple):
+    """A column as the caller gave it."""
+
+    name: str
+    values: NDArray[Any]
+    present: NDArray[np.bool_] | None = None
+    """Which rows `values` are, if not all. NaN and the like may still be among them."""
+    categories: bool = False
+    """The values are the codes of a categorical."""
+    unordered: bool = False
+
+    def column(self) -> Column:
+        values, kind = self.values, self.values.dtype.kind
+        nominal = self.unordered or kind in "SU"
+        keys: NDArray[Any]
+        if kind == "f" and values.itemsize <= 8:
+            keys = np.require(values, np.float64, "A")
+        elif kind in "biu":
+            keys = _integer_keys(values)
+        elif kind in "mM":
+            keys = np.where(np.isnat(values), MISSING_KEY, _integer_keys(values.astype(np.int64)))
+        elif kind in "fSU":
+            keys = np.where(values != values, MISSING_KEY, _dense_keys(values))
+        elif kind in "OT":
+            keys, nominal = _object_keys(values.tolist(), self.name)
+        else:
+            raise TypeError(f"{self.name} has type {values.dtype}, which has no order")
+        return Column(self.name, self.spread(keys), nominal)
+
+    def spread(self, values: NDArray[Any]) -> NDArray[Any]:
+        """Puts one value for each of `self.values` in its row, and marks the other rows missing."""
+        if self.present is None:
+            return values
+        missing = np.nan if values.dtype.kind == "f" else MISSING_KEY
+        rows = np.full(len(self.present), missing, values.dtype)
+        rows[self.present] = values
+        return rows
+
+
+def is_missing(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    if value is None or value is np.ma.masked or (pandas is not None and value is pandas.NA):
+        return True
+    return bool(value != value)
+
+
+def _integer_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
+    if not len(values) or int(values.max()) - int(values.min()) >= int(MISSING_KEY):
+        return _dense_keys(values)
+    keys = values.astype(np.uint64)
+    keys -= np.uint64(int(values.min()) % 2**64)
+    return keys
+
+
+def _dense_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
+    return np.unique(values, return_inverse=True)[1].astype(np.uint64)
+
+
+def _object_keys(values: list[Any], name: str) -> tuple[NDArray[np.uint64], bool]:
+    """Keys for Python objects, and whether they are labels."""
+    values = [_plain(value) for value in values] if _has_numpy_scalars(values) else values
+    try:
+        distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
+    except TypeError:
+        raise TypeError(f"{name} must hold single values, not lists or arrays") from None
+    examples = {type(value): value for value in reversed(distinct)}.values()
+    if any(isinstance(v, Complex) and not isinstance(v, Real) for v in examples):
+        raise TypeError(f"{name} holds complex numbers, which have no order")
+    ordered = [value for value in examples if _has_order(value)]
+    labels = [value for value in examples if not _has_order(value)]
+    if ordered and labels:
+        raise TypeError(
+            f"{name} mixes values such as {ordered[0]!r} with labels such as {labels[0]!r}: "
+            "make the labels missing, or all of it strings"
+        )
+    if ordered:
+        try:
+            distinct.sort()
+        except TypeError as error:
+            raise TypeError(f"{name} mixes values that have no common order: {error}") from None
+    keys, missing = {value: key for key, value in enumerate(distinct)}, int(MISSING_KEY)
+    return np.array([keys.get(value, missing) for value in values], np.uint64), bool(labels)
+
+
+def _has_numpy_scalars(values: Iterable[Any]) -> bool:
+    return any(issubclass(kind, np.number | np.ndarray) for kind in set(map(type, values)))
+
+
+def _plain(value: Any) -> Any:
+    """NumPy compares its floats with large integers through a cast; Python does it exactly."""
+    if value is np.ma.masked:
+        return None
+    is_number = isinstance(value, np.number) and not isinstance(value, np.timedelta64)
+    return value.item() if is_number else value
+
+
+def _has_order(value: Any) -> bool:
+    pandas = sys.modules.get("pandas")
+    spans = (pandas.Period, pandas.Interval) if pandas else ()
+    return isinstance(value, _NUMBERS + _TIMES + spans)

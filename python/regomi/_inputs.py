@@ -1,0 +1,216 @@
+"""Arrays, lists and data frames, taken apart into columns; and answers of the same kind."""
+
+import sys
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import narwhals.stable.v2 as nw
+import numpy as np
+from numpy.typing import NDArray
+
+from regomi._columns import Column, Source
+
+MAX_ROWS = 2**31
+GRAPH_LIMIT = (2_000, "columns in one graph")
+MATRIX_LIMIT = (20_000, "columns in a matrix")
+NO_LIMIT = (sys.maxsize, "columns")
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One argument's columns."""
+
+    name: str
+    sources: list[Source]
+    rows: int
+    labels: Any = None
+    """A frame's column names."""
+    index: Any = None
+    """A pandas object's row labels."""
+    backend: Any = None
+    """The library of a frame that is not from pandas."""
+
+    def columns(self) -> list[Column]:
+        return [source.column() for source in self.sources]
+
+    def like_matrix(self, matrix: NDArray[np.float64]) -> Any:
+        """Labels a matrix over the columns. A frame has no room for a third axis."""
+        if self.labels is None or matrix.ndim > 2:
+            return matrix
+        return self._frame(matrix, self.labels)
+
+    def like_scores(self, values: NDArray[np.float64], name: str, orders: Sequence[float]) -> Any:
+        """Labels one value for each column, or one for each column and order."""
+        if self.labels is None:
+            return values
+        if values.ndim > 1:
+            return self._frame(values, list(orders))
+        if self.backend is None:
+            return sys.modules["pandas"].Series(values, index=self.labels, name=name)
+        return nw.new_series(name, values, backend=self.backend).to_native()
+
+    def _frame(self, values: NDArray[np.float64], names: Any) -> Any:
+        if self.backend is None:
+            return sys.modules["pandas"].DataFrame(values, index=self.labels, columns=names)
+        return nw.from_numpy(values, list(map(str, names)), backend=self.backend).to_native()
+
+
+def read(data: Any, name: str, limit: tuple[int, str] = GRAPH_LIMIT) -> Sample:
+    """Reads one column, or a table with a variable in each column."""
+    samples, is_batch = read_batch(data, name, limit)
+    if is_batch:
+        raise ValueError(f"{name} must have 1 or 2 dimensions, not 3")
+    return samples[0]
+
+
+def read_batch(
+    data: Any, name: str, limit: tuple[int, str] = GRAPH_LIMIT
+) -> tuple[list[Sample], bool]:
+    """Reads as `read` does, or each sample of a 3-D array. Says whether it was that."""
+    pandas = sys.modules.get("pandas")
+    if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
+        return [Sample(name, [_pandas_source(pandas.Series(data), name)], len(data))], False
+    if pandas and isinstance(data, pandas.Series | pandas.DataFrame):
+        _check_shape(data.shape, name, limit)
+        return [_pandas_sample(data, name)], False
+    if not isinstance(data, np.ndarray | list | tuple | range):
+        frame = nw.from_native(data, allow_series=True, pass_through=True)
+        if isinstance(frame, nw.DataFrame | nw.Series):
+            _check_shape(frame.shape, name, limit)
+            return [_narwhals_sample(frame, name)], False
+        if isinstance(data, Mapping) or not hasattr(data, "__array__"):
+            raise TypeError(
+                f"{name} must be a dense array, a list or a data frame, not {type(data).__name__}"
+            )
+    array = _array(data, name)
+    if not 1 <= array.ndim <= 3:
+        raise ValueError(f"{name} must have 1, 2 or 3 dimensions, not {array.ndim}")
+    _check_shape(array.shape[-2:], name, limit)
+    if array.ndim == 3:
+        return [_array_sample(sample, name) for sample in array], True
+    return [_array_sample(array, name)], False
+
+
+def read_together(
+    arguments: Mapping[str, Any], limit: tuple[int, str] = GRAPH_LIMIT
+) -> tuple[list[list[Sample]], bool]:
+    """Reads arguments whose rows are paired. Gives, for each sample of the batch, each argument's
+    part, with no columns for a `given` of None; and whether it is a batch."""
+    batches = {
+        name: read_batch(data, name, limit)
+        for name, data in arguments.items()
+        if data is not None or name != "given"
+    }
+    first, (firsts, is_batch) = next(iter(batches.items()))
+    for name, (samples, batched) in batches.items():
+        if batched != is_batch or len(samples) != len(firsts):
+            raise ValueError(
+                f"{first} and {name} must both be batches of shape (batch, n, d), of one size"
+            )
+    if firsts:
+        _check_paired([samples[0] for samples, _ in batches.values()])
+    return [
+        [batches[name][0][at] if name in batches else Sample(name, [], 0) for name in arguments]
+        for at in range(len(firsts))
+    ], is_batch
+
+
+def _check_paired(samples: Sequence[Sample]) -> None:
+    indexed = [sample for sample in samples if sample.index is not None]
+    for sample in samples:
+        if sample.rows != samples[0].rows:
+            first = samples[0]
+            raise ValueError(
+                f"{first.name} has {first.rows} rows, but {sample.name} has {sample.rows}"
+            )
+    for sample in indexed:
+        if not sample.index.equals(indexed[0].index):
+            raise ValueError(
+                f"{indexed[0].name} and {sample.name} have different indexes: align them, "
+                "or pass .to_numpy() to pair the rows by position"
+            )
+
+
+def _check_shape(shape: Sequence[int], name: str, limit: tuple[int, str]) -> None:
+    columns = shape[1] if len(shape) > 1 else 1
+    for found, (most, what) in (shape[0], (MAX_ROWS, "rows")), (columns, limit):
+        if found > most:
+            raise ValueError(f"{name}: {found} {what} is over the limit of {most}")
+    if columns == 0:
+        raise ValueError(f"{name} has no columns")
+
+
+def _array(data: Any, name: str) -> NDArray[Any]:
+    if isinstance(data, np.ma.MaskedArray):
+        return data
+    if not isinstance(data, list | tuple):
+        return np.asarray(data)
+    # Left to itself, NumPy turns NaN beside strings into "nan", and rounds large integers.
+    try:
+        objects = np.array(data, dtype=object)
+    except ValueError:
+        raise ValueError(f"the rows of {name} differ in length") from None
+    kinds = set(map(type, objects.flat))
+    if kinds & {list, tuple, np.ndarray}:
+        raise ValueError(f"the rows of {name} differ in length")
+    if all(issubclass(kind, float) for kind in kinds):
+        return objects.astype(np.float64)
+    return objects
+
+
+def _array_sample(array: NDArray[Any], name: str) -> Sample:
+    def source(values: NDArray[Any], name: str) -> Source:
+        if isinstance(values, np.ma.MaskedArray):
+            return Source(name, np.asarray(values.compressed()), ~np.ma.getmaskarray(values))
+        return Source(name, values)
+
+    if array.ndim == 1:
+        return Sample(name, [source(array, name)], len(array))
+    sources = [source(values, f"column {at} of {name}") for at, values in enumerate(array.T)]
+    return Sample(name, sources, len(array))
+
+
+def _pandas_sample(data: Any, name: str) -> Sample:
+    if data.ndim == 1:
+        return Sample(name, [_pandas_source(data, name)], len(data), index=data.index)
+    sources = [_pandas_source(series, f"column {label!r}") for label, series in data.items()]
+    return Sample(name, sources, len(data), data.columns, data.index)
+
+
+def _pandas_source(series: Any, name: str) -> Source:
+    if isinstance(series.dtype, np.dtype):
+        return Source(name, series.to_numpy())
+    if hasattr(series.dtype, "pyarrow_dtype") and hasattr(series.dtype.pyarrow_dtype, "ordered"):
+        return _narwhals_source(nw.from_native(series.array.__arrow_array__(), series_only=True), name)
+    present = series.notna().to_numpy(bool)
+    values = series.array[present]
+    if hasattr(values, "categories"):
+        return Source(name, values.codes, present, categories=True, unordered=not values.ordered)
+    if getattr(values, "tz", None) is not None:
+        values = values.tz_convert(None)
+    return Source(name, np.asarray(values), present)
+
+
+def _narwhals_sample(frame: Any, name: str) -> Sample:
+    if isinstance(frame, nw.Series):
+        return Sample(name, [_narwhals_source(frame, name)], len(frame))
+    sources = [_narwhals_source(s, f"column {s.name!r}") for s in frame.iter_columns()]
+    return Sample(name, sources, len(frame), frame.columns, backend=frame.implementation)
+
+
+def _narwhals_source(series: Any, name: str) -> Source:
+    if series.dtype.is_nested():
+        raise TypeError(f"{name} must hold single values, not {series.dtype}")
+    # With nulls among them, integers would come out as floats.
+    present = ~series.is_null().to_numpy() if series.null_count() else None
+    values = series.drop_nulls()
+    if series.dtype in (nw.Categorical, nw.Enum) and nw.is_ordered_categorical(series):
+        codes = {label: code for code, label in enumerate(series.cat.get_categories().to_list())}
+        ranks = np.array([codes[label] for label in values.to_list()], np.int64)
+        return Source(name, ranks, present, categories=True)
+    if series.dtype == nw.Categorical:
+        return Source(name, values.cast(nw.String).to_numpy(), present)
+    if series.dtype in (nw.Int128, nw.UInt128):
+        return Source(name, np.array(values.to_list(), object), present)
+    return Source(name, values.to_numpy(), present)

@@ -1,0 +1,265 @@
+//! A column, reduced to what information can depend on: the order of its values, or which are equal.
+
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::sort::{close_gaps, dense_ranks};
+use crate::error::{Result, ensure, try_vec};
+use crate::random::{mix, stream};
+
+/// The code of a missing value.
+pub const MISSING: u32 = u32::MAX;
+
+/// One code for each row. Clones share the codes.
+///
+/// An ordered column's codes are dense ranks, counted from whichever end gives its first rows the
+/// lower codes, so that a mirror has the same ones. A nominal column's number its labels by first
+/// appearance, and labels seen once share one code, since they say nothing about another row.
+#[derive(Debug, Clone)]
+pub struct Column {
+    name: Arc<str>,
+    nominal: bool,
+    descending: bool,
+    codes: Arc<Vec<u32>>,
+    levels: usize,
+    missing: usize,
+    key: u64,
+}
+
+impl Column {
+    /// Ranks `keys`, in which [`super::MISSING_KEY`] is a missing value. `name` is for errors.
+    pub fn new(name: &str, keys: Vec<u64>, nominal: bool) -> Self {
+        let (codes, levels) = dense_ranks(keys);
+        Self::from_codes(name.into(), codes, levels, nominal)
+    }
+
+    /// An ordered column of numbers, in which NaN is missing.
+    pub fn from_numbers(name: &str, numbers: impl IntoIterator<Item = f64>) -> Self {
+        Self::new(name, numbers.into_iter().map(super::float_key).collect(), false)
+    }
+
+    /// An ordered column with one level for each distinct row of `columns`, which are complete.
+    pub fn joint(columns: &[Self]) -> Self {
+        let join = |joint: Self, next: &Self| {
+            let key = |(&a, &b): (&u32, &u32)| u64::from(a) * next.levels as u64 + u64::from(b);
+            Self::new(&joint.name, joint.codes.iter().zip(next.codes()).map(key).collect(), false)
+        };
+        columns[1..].iter().fold(Self { nominal: false, ..columns[0].clone() }, join)
+    }
+
+    fn from_codes(name: Arc<str>, mut codes: Vec<u32>, mut levels: usize, nominal: bool) -> Self {
+        if nominal {
+            levels = relabel(&mut codes, levels);
+        }
+        let descending = orient(&mut codes, levels);
+        let missing = codes.iter().filter(|&&code| code == MISSING).count();
+        // Four running keys, so that the multiplications overlap.
+        let (blocks, rest) = codes.as_chunks::<4>();
+        let lanes = blocks.iter().fold([0, 1, 2, 3], |lanes: [u64; 4], block| {
+            std::array::from_fn(|lane| mix(lanes[lane], block[lane].into()))
+        });
+        let words = lanes.into_iter().chain(rest.iter().map(|&code| code.into()));
+        let key = words.fold(0, mix);
+        Self { name, nominal, descending, codes: Arc::new(codes), levels, missing, key }
+    }
+
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    pub fn is_nominal(&self) -> bool {
+        self.nominal
+    }
+
+    /// Each row's code, below [`Self::levels`], or [`MISSING`].
+    pub fn codes(&self) -> &[u32] {
+        &self.codes
+    }
+
+    pub fn len(&self) -> usize {
+        self.codes.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.codes.is_empty()
+    }
+
+    pub fn levels(&self) -> usize {
+        self.levels
+    }
+
+    pub fn missing(&self) -> usize {
+        self.missing
+    }
+
+    /// A hash of the codes. It seeds tie-breaking and puts columns in order, so that no result
+    /// depends on a column's name or place.
+    pub fn key(&self) -> u64 {
+        self.key
+    }
+
+    /// True also for a column of unique labels.
+    pub fn is_constant(&self) -> bool {
+        self.levels <= 1
+    }
+
+    pub fn has_ties(&self) -> bool {
+        self.levels + self.missing < self.len()
+    }
+
+    /// True also for a mirror, and for the same labels under other names.
+    pub fn is_copy_of(&self, other: &Self) -> bool {
+        self.key == other.key && self.codes == other.codes
+    }
+
+    /// The number of rows at each level.
+    pub fn counts(&self) -> Vec<u32> {
+        count(&self.codes, self.levels)
+    }
+
+    /// The column that these rows would make by themselves, in this order.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        let mut codes: Vec<u32> = rows.iter().map(|&row| self.codes[row as usize]).collect();
+        let levels = close_gaps(&mut codes, self.levels);
+        let column = Self::from_codes(Arc::clone(&self.name), codes, levels, self.nominal);
+        Self { descending: column.descending != self.descending, ..column }
+    }
+
+    /// Ranks from 0 with ties broken at random; missing rows stay [`MISSING`].
+    ///
+    /// Equal columns break ties alike, unless they differ in `copy`.
+    pub fn ranks(&self, seed: u64, copy: u64) -> Arc<Vec<u32>> {
+        if !self.has_ties() {
+            return Arc::clone(&self.codes);
+        }
+        let mut rng = stream(&[seed, self.key, copy]);
+        let mut ranks: Vec<u32> = (0..(self.len() - self.missing) as u32).collect();
+        let mut next = self.counts();
+        let mut start = 0;
+        for slot in &mut next {
+            let end = start + std::mem::replace(slot, start);
+            ranks[start as usize..end as usize].shuffle(&mut rng);
+            start = end;
+        }
+        let take = |&code: &u32| {
+            next.get_mut(code as usize).map_or(MISSING, |slot| {
+                *slot += 1;
+                ranks[*slot as usize - 1]
+            })
+        };
+        Arc::new(self.codes.iter().map(take).collect())
+    }
+}
+
+/// [`Column::ranks`] of each column. Equal columns break their ties independently.
+pub fn tie_broken(columns: &[Column], seed: u64) -> Vec<Arc<Vec<u32>>> {
+    let ranks = |(at, column): (usize, &Column)| {
+        crate::task::checkpoint();
+        let copy = columns[..at].iter().filter(|earlier| earlier.key == column.key).count();
+        column.ranks(seed, copy as u64)
+    };
+    columns.par_iter().enumerate().map(ranks).collect()
+}
+
+/// The empirical copula, row by row: ranks from 1 over the number of values present, or NaN.
+pub fn empirical(columns: &[Column], seed: u64) -> Result<Vec<f64>> {
+    for column in columns {
+        ensure!(!column.nominal, "{} holds labels, which have no ranks", column.name);
+    }
+    let ranks = tie_broken(columns, seed);
+    let mut shares = try_vec(0.0, columns.iter().map(Column::len).sum())?;
+    shares.par_chunks_mut(columns.len().max(1)).enumerate().for_each(|(row, shares)| {
+        for ((share, column), ranks) in shares.iter_mut().zip(columns).zip(&ranks) {
+            let present = (column.len() - column.missing) as f64;
+            *share = match ranks[row] {
+                MISSING => f64::NAN,
+                rank if column.descending => (present - f64::from(rank)) / present,
+                rank => f64::from(rank + 1) / present,
+            };
+        }
+    });
+    Ok(shares)
+}
+
+/// The rows in which no column is missing, or `None` if that is all of them.
+pub fn complete_rows(columns: &[Column]) -> Option<Vec<u32>> {
+    let mut gappy = columns.iter().filter(|column| column.missing > 0).peekable();
+    let mut rows: Vec<u32> = (0..gappy.peek()?.len() as u32).collect();
+    gappy.for_each(|column| rows.retain(|&row| column.codes[row as usize] != MISSING));
+    Some(rows)
+}
+
+fn count(codes: &[u32], levels: usize) -> Vec<u32> {
+    let mut counts = vec![0; levels + 1];
+    codes.iter().for_each(|&code| counts[levels.min(code as usize)] += 1);
+    counts.truncate(levels);
+    counts
+}
+
+/// Mirrors the codes if that lowers the first one that it changes. Says whether it did.
+fn orient(codes: &mut [u32], levels: usize) -> bool {
+    let mirror = |code: u32| if code == MISSING { code } else { levels as u32 - 1 - code };
+    let descending = codes.iter().map(|&code| mirror(code)).lt(codes.iter().copied());
+    if descending {
+        codes.iter_mut().for_each(|code| *code = mirror(*code));
+    }
+    descending
+}
+
+/// Numbers labels by first appearance, pooling those seen once. Gives the new number of levels.
+fn relabel(codes: &mut [u32], levels: usize) -> usize {
+    let counts = count(codes, levels);
+    let mut renamed = vec![MISSING; levels + 1];
+    let mut used = 0;
+    for code in codes.iter_mut().filter(|code| **code != MISSING) {
+        let label = if counts[*code as usize] == 1 { levels } else { *code as usize };
+        if renamed[label] == MISSING {
+            renamed[label] = used;
+            used += 1;
+        }
+        *code = renamed[label];
+    }
+    used as usize
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn labels(keys: &[u64]) -> Column {
+        Column::new("labels", keys.to_vec(), true)
+    }
+
+    #[test]
+    fn labels_are_numbered_by_first_appearance_and_singles_are_pooled() {
+        assert_eq!(labels(&[9, 4, 9, 7, 2, 2]).codes(), [0, 1, 0, 1, 2, 2]);
+        assert!(labels(&[3, 1, 2]).is_constant());
+    }
+
+    #[test]
+    fn selected_rows_equal_a_column_of_those_rows() {
+        let selected = labels(&[9, 4, 9, 7, 2, 2, 5, 5]).select(&[1, 2, 4, 5, 7]);
+        let fresh = labels(&[4, 9, 2, 2, 5]);
+        assert_eq!((selected.codes(), selected.key()), (fresh.codes(), fresh.key()));
+    }
+
+    #[test]
+    fn broken_ties_keep_the_order_and_differ_between_equal_columns() {
+        let column = Column::from_numbers("x", (0..200).map(|row| f64::from(row % 2)));
+        let ranks = tie_broken(&[column.clone(), column], 0);
+        assert_ne!(ranks[0], ranks[1]);
+        assert!(ranks[0].iter().enumerate().all(|(row, &rank)| (rank >= 100) == (row % 2 == 1)));
+        let mut sorted = ranks[0].to_vec();
+        sorted.sort_unstable();
+        assert!(sorted.into_iter().eq(0..200));
+    }
+
+    #[test]
+    fn a_mirror_is_a_copy() {
+        let column = |numbers: [f64; 4]| Column::from_numbers("x", numbers);
+        assert!(column([1.0, 5.0, 5.0, 2.0]).is_copy_of(&column([9.0, 0.0, 0.0, 3.0])));
+        assert!(!column([1.0, 5.0, 5.0, 2.0]).is_copy_of(&column([3.0, 0.0, 0.0, 9.0])));
+    }
+}

@@ -1,0 +1,238 @@
+//! The calibrated estimator, for columns of ranks without ties.
+//!
+//! Ranks become normal scores z, which are whitened. An edge e then stands for the log volume
+//! d ln e - G - |z|² / 2 in the copula, where G is the log of the factor by which whitening grew
+//! volumes. Information is how far the mean falls short of a null's, plus the null's own.
+
+use std::sync::Arc;
+
+use rand::seq::SliceRandom;
+use rayon::prelude::*;
+
+use super::functional::{Cloud, Edges, Offsets, log_volumes};
+use super::gaussian::{self, Chance, Estimate};
+use super::null::{self, Family, Key, Null};
+use super::{Order, Settings, null_table};
+use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
+use crate::error::Result;
+use crate::random::Stream;
+
+/// A null's variance falls as 1 / n, so it is simulated on no more rows than this.
+const NOISE_ROWS: usize = 400;
+/// A pair's Gaussian null is shared by correlations this close on Fisher's scale.
+const CORRELATION_STEP: f64 = 0.125;
+
+/// Ranks from 0.
+#[derive(Debug, Clone, Copy)]
+pub enum Ranks<'a> {
+    /// For each rank of one column, the other's rank in the same row. Rows count in this order.
+    Pair(&'a [u32]),
+    Columns(&'a [Arc<Vec<u32>>]),
+}
+
+impl Ranks<'_> {
+    fn shape(self) -> (usize, usize) {
+        match self {
+            Self::Pair(partners) => (partners.len(), 2),
+            Self::Columns(columns) => (columns[0].len(), columns.len()),
+        }
+    }
+}
+
+/// [`Ranks::Pair`] of two columns of ranks.
+pub fn partners(x: &[u32], y: &[u32]) -> Vec<u32> {
+    let mut partners = vec![0; x.len()];
+    x.iter().zip(y).for_each(|(&x, &y)| partners[x as usize] = y);
+    partners
+}
+
+/// The information among all the columns.
+///
+/// `tilts`, if not empty, holds for each order a log factor on the volume at each row.
+pub fn estimate(ranks: Ranks, tilts: &[Vec<f32>], settings: &Settings) -> Result<Estimate> {
+    let (n, dim) = ranks.shape();
+    let (orders, edges) = (&settings.orders, &settings.edges(n));
+    let sample = Statistic::of(ranks, edges, orders, tilts)?;
+    let references = references(n, &sample.spectrum, edges, orders)?;
+    let eigenvalues = sample.spectrum.variances;
+    let found = -eigenvalues.iter().map(|value| value.max(1e-12).ln()).sum::<f64>() / 2.0;
+    Ok(Estimate {
+        values: references.iter().zip(sample.volumes).map(|(null, own)| null - own).collect(),
+        noise: if settings.clip { noise(n, dim, settings)? } else { Vec::new() },
+        floor: if dim + 2 <= n { Chance::new(n, 1..dim).discount(found) } else { 0.0 },
+        eigenvalues,
+    })
+}
+
+/// The statistic on one draw of independent ranks.
+pub fn independent_sample(
+    n: usize,
+    dim: usize,
+    edges: &Edges,
+    orders: &[Order],
+    rng: &mut Stream,
+) -> Result<Vec<f64>> {
+    let mut shuffled = || {
+        let mut ranks: Vec<u32> = (0..n as u32).collect();
+        ranks.shuffle(rng);
+        Arc::new(ranks)
+    };
+    let columns: Vec<_> = (0..if dim == 2 { 1 } else { dim }).map(|_| shuffled()).collect();
+    let ranks = if dim == 2 { Ranks::Pair(&columns[0]) } else { Ranks::Columns(&columns) };
+    Ok(Statistic::of(ranks, edges, orders, &[])?.volumes)
+}
+
+struct Statistic {
+    /// For each order, up to a constant that depends on the sample's shape alone.
+    volumes: Vec<f64>,
+    /// Of the correlation matrix.
+    spectrum: Spectrum,
+}
+
+impl Statistic {
+    fn of(ranks: Ranks, edges: &Edges, orders: &[Order], tilts: &[Vec<f32>]) -> Result<Self> {
+        let (n, dim) = ranks.shape();
+        let scores = NormalScores::new(n);
+        let needs_offsets =
+            !matches!(edges, Edges::Neighbours(_)) || !orders.iter().all(Order::is_shannon);
+        let offsets = |square: &dyn Fn(usize) -> f64| -> Vec<f32> {
+            let offset = |row| ((dim as f64 * scores.variance - square(row)) / 2.0) as f32;
+            (0..if needs_offsets { n } else { 0 }).map(offset).collect()
+        };
+        let measure = |cloud, shared: &[f32], log_growth: f64| -> Result<Vec<f64>> {
+            let volumes = log_volumes(cloud, edges, orders, Offsets { shared, by_order: tilts })?;
+            Ok(volumes.iter().map(|volume| volume - log_growth).collect())
+        };
+        let stretch = |variance| stretch(variance, n, dim);
+        match ranks {
+            Ranks::Pair(partners) => {
+                let x = &scores.by_rank;
+                let mut y: Vec<f32> = partners
+                    .par_iter()
+                    .with_min_len(1 << 16)
+                    .map(|&rank| x[rank as usize])
+                    .collect();
+                let shared = offsets(&|row| f64::from(x[row] * x[row] + y[row] * y[row]));
+                let rho = (dot(x, &y) / (n as f64 * scores.variance)).clamp(-1.0, 1.0);
+                // The same distances as on the principal axes, by a shear that leaves x sorted.
+                let [along, across] =
+                    [1.0 + rho, 1.0 - rho].map(|v| stretch(v * scores.variance).powi(2));
+                let shear = (across - along) / (across + along);
+                let scale = (across + along) / (2.0 * (across * along).sqrt());
+                for (y, &x) in y.iter_mut().zip(x.iter()) {
+                    *y = (scale * (f64::from(*y) - shear * f64::from(x))) as f32;
+                }
+                let volumes = measure(Cloud::Plane(x, &y), &shared, scale.ln())?;
+                Ok(Self { volumes, spectrum: Spectrum::of_pair(rho) })
+            }
+            Ranks::Columns(columns) => {
+                let z = scores.points(columns);
+                let shared = offsets(&|row| z.row(row).iter().map(|z| z * z).sum());
+                let mut spectrum = Spectrum::of(&z);
+                let (white, log_growth) = spectrum.rescale(&z, stretch);
+                drop(z);
+                spectrum.variances.iter_mut().for_each(|variance| *variance /= scores.variance);
+                Ok(Self { volumes: measure(Cloud::Ranked(&white), &shared, log_growth)?, spectrum })
+            }
+        }
+    }
+}
+
+/// For each order, what the statistic would be without dependence.
+fn references(n: usize, spectrum: &Spectrum, edges: &Edges, orders: &[Order]) -> Result<Vec<f64>> {
+    let dim = spectrum.variances.len();
+    // All orders below 1 share one null sample. Each of the others has its own.
+    let low: Vec<Order> = orders.iter().filter(|order| order.alpha() < 1.0).cloned().collect();
+    let mut low =
+        if low.is_empty() { Vec::new() } else { fitted(n, spectrum, edges, &low)? }.into_iter();
+    let reference = |order: &Order| {
+        Ok(match order.alpha() {
+            1.0 => independent(n, dim, edges, std::slice::from_ref(order))?.means[0],
+            ..1.0 => low.next().unwrap_or(f64::NAN),
+            _ => fitted(n, spectrum, edges, std::slice::from_ref(order))?[0],
+        })
+    };
+    orders.iter().map(reference).collect()
+}
+
+fn independent(n: usize, dim: usize, edges: &Edges, orders: &[Order]) -> Result<Null> {
+    let is_default =
+        matches!(orders, [order] if order.is_shannon()) && *edges == Settings::default_edges(n);
+    match is_default.then(|| null_table::lookup(n, dim)).flatten() {
+        Some(null) => Ok(null),
+        None => null::cached(Key::new(Family::Independent, n, dim, edges, orders), |rng| {
+            independent_sample(n, dim, edges, orders, rng)
+        }),
+    }
+}
+
+/// The statistic on a Gaussian with the sample's correlations, plus that Gaussian's information.
+/// Away from Shannon, the tails that a finite sample lacks carry weight, and this null lacks them too.
+fn fitted(n: usize, spectrum: &Spectrum, edges: &Edges, orders: &[Order]) -> Result<Vec<f64>> {
+    let dim = spectrum.variances.len();
+    let variances = gaussian::within_reach(&spectrum.variances, &orders[0]);
+    let statistic = |spectrum: &Spectrum, rng: &mut Stream| {
+        let points = spectrum.colour(&null::normal_points(n, dim, rng));
+        let column = |axis| Column::from_numbers("", points.rows().map(|row| row[axis]));
+        let columns = tie_broken(&(0..dim).map(column).collect::<Vec<_>>(), 0);
+        let pair = if dim == 2 { partners(&columns[0], &columns[1]) } else { Vec::new() };
+        let ranks = if dim == 2 { Ranks::Pair(&pair) } else { Ranks::Columns(&columns) };
+        let volumes = Statistic::of(ranks, edges, orders, &[])?.volumes;
+        let known = orders.iter().map(|order| gaussian::information(&spectrum.variances, order));
+        Ok(volumes.iter().zip(known).map(|(volume, known)| volume + known).collect())
+    };
+    let null = if dim == 2 {
+        let fisher = (variances[0] / variances[1]).ln().abs() / 2.0;
+        let rho = ((fisher / CORRELATION_STEP).floor() * CORRELATION_STEP).tanh();
+        let key = Key::new(Family::Correlated(rho), n, dim, edges, orders);
+        null::cached(key, |rng| statistic(&Spectrum::of_pair(rho), rng))
+    } else {
+        let spectrum = Spectrum { variances, axes: spectrum.axes.clone() };
+        null::simulate(n, null::samples(n), &|rng| statistic(&spectrum, rng))
+    };
+    Ok(null?.means)
+}
+
+/// Each order's variance under independence.
+fn noise(n: usize, dim: usize, settings: &Settings) -> Result<Vec<f64>> {
+    let rows = n.min(NOISE_ROWS.max(4 * dim.max(settings.farthest_rank())));
+    let null = independent(rows, dim, &settings.edges(rows), &settings.orders)?;
+    Ok(null.variances.iter().map(|variance| variance * rows as f64 / n as f64).collect())
+}
+
+/// The dot product, summed in double precision and in a fixed order.
+pub(super) fn dot(a: &[f32], b: &[f32]) -> f64 {
+    let product = |(&a, &b): (&f32, &f32)| f64::from(a) * f64::from(b);
+    let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<8>(), b.as_chunks::<8>());
+    let lanes = a.iter().zip(b).fold([0.0; 8], |lanes, (a, b)| {
+        std::array::from_fn(|lane| lanes[lane] + product((&a[lane], &b[lane])))
+    });
+    lanes.iter().sum::<f64>() + a_rest.iter().zip(b_rest).map(product).sum::<f64>()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::random::stream;
+
+    #[test]
+    fn the_table_matches_a_fresh_simulation() {
+        let (settings, samples) = (Settings::default(), 300);
+        for (n, dim) in [(5, 2), (13, 2), (77, 2), (1500, 2), (9, 3), (333, 3), (200, 6), (150, 10)]
+        {
+            let edges = settings.edges(n);
+            let draw = |rng: &mut Stream| {
+                let mut unseen = stream(&[rand::RngExt::random(rng), 1]);
+                independent_sample(n, dim, &edges, &settings.orders, &mut unseen)
+            };
+            let fresh = null::simulate(n, samples, &draw).unwrap();
+            let table = null_table::lookup(n, dim).unwrap();
+            let error = (fresh.variances[0] / samples as f64).sqrt();
+            assert!((fresh.means[0] - table.means[0]).abs() < 4.5 * error, "n = {n}, d = {dim}");
+            assert!(
+                (fresh.variances[0] / table.variances[0]).ln().abs() < 0.5,
+                "n = {n}, d = {dim}"
+            );
+        }
+    }
+}

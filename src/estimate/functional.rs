@@ -1,0 +1,280 @@
+//! The Euclidean functional, as a mean over edges in the log domain.
+//!
+//! An edge of length e in d dimensions stands for the volume e^d. With s = 1 - alpha, the paper's L
+//! is the sum of volume^s. Here it is the log power mean, log(mean volume^s) / s, which has no trouble
+//! near alpha = 1 and becomes the mean log volume there.
+
+use std::f64::consts::LN_2;
+
+use rayon::prelude::*;
+
+use super::Order;
+use crate::error::Result;
+use crate::graph::mst::{Algorithm, mst};
+use crate::graph::{Chunk, Graph, kmst, knn, lengths, plane, tsp};
+use crate::points::Points;
+use crate::task::checkpoint;
+
+/// A running weighted power mean of values that are given as logs.
+#[derive(Debug, Clone, Copy)]
+pub struct PowerMean {
+    power: f64,
+    /// The greatest exponent so far, which `sum` leaves out so as not to overflow.
+    shift: f64,
+    sum: f64,
+    weight: f64,
+}
+
+impl PowerMean {
+    /// A power of 0 is the geometric mean.
+    pub fn new(power: f64) -> Self {
+        Self { power, shift: f64::MIN, sum: 0.0, weight: 0.0 }
+    }
+
+    pub fn of(power: f64, logs: impl IntoIterator<Item = f64>) -> Self {
+        let mut mean = Self::new(power);
+        logs.into_iter().for_each(|log| mean.add(log, 1.0));
+        mean
+    }
+
+    #[inline]
+    pub fn add(&mut self, log: f64, weight: f64) {
+        self.weight += weight;
+        let exponent = self.power * log;
+        if self.power == 0.0 {
+            self.sum += weight * log;
+        } else if exponent <= self.shift {
+            self.sum += weight * (exponent - self.shift).exp();
+        } else {
+            self.sum = self.sum * (self.shift - exponent).exp() + weight;
+            self.shift = exponent;
+        }
+    }
+
+    pub fn merge(&mut self, other: Self) {
+        self.add(other.log(), other.weight);
+    }
+
+    /// The log of the mean.
+    pub fn log(&self) -> f64 {
+        let mean = self.sum / self.weight;
+        if self.power == 0.0 { mean } else { (self.shift + mean.ln()) / self.power }
+    }
+}
+
+/// Which edges count.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Edges {
+    /// Each point's edges to its neighbours of these ranks, ascending from 1.
+    Neighbours(Vec<usize>),
+    Tree,
+    Tour,
+    /// The greedy k-MST over this share of the points.
+    PrunedTree {
+        keep: f64,
+    },
+}
+
+/// The points of a graph.
+#[derive(Debug, Clone, Copy)]
+pub enum Cloud<'a> {
+    /// Ranks or scores in two dimensions, the first ascending.
+    Plane(&'a [f32], &'a [f32]),
+    /// Ranks or scores, which single precision holds well enough.
+    Ranked(&'a Points),
+    /// Measurements, whose neighbours may be far closer than the cloud is wide.
+    Measured(&'a Points),
+}
+
+impl Cloud<'_> {
+    /// The numbers of points and of dimensions.
+    pub fn shape(self) -> (usize, usize) {
+        match self {
+            Self::Plane(x, _) => (x.len(), 2),
+            Self::Ranked(points) | Self::Measured(points) => (points.len(), points.dim()),
+        }
+    }
+}
+
+/// Log factors, one for each point, that turn a volume near it into one in another space.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Offsets<'a> {
+    /// For all orders, with a mean of 0. May be empty.
+    pub shared: &'a [f32],
+    /// One list for each order, or none.
+    pub by_order: &'a [Vec<f32>],
+}
+
+impl Offsets<'_> {
+    #[inline]
+    fn at(&self, order: usize, row: u32) -> f64 {
+        let pick = |offsets: &[f32]| offsets.get(row as usize).map_or(0.0, |&o| f64::from(o));
+        pick(self.shared) + self.by_order.get(order).map_or(0.0, |offsets| pick(offsets))
+    }
+}
+
+/// For each order, the log power mean of the volumes that the edges stand for.
+pub fn log_volumes(
+    cloud: Cloud,
+    edges: &Edges,
+    orders: &[Order],
+    offsets: Offsets,
+) -> Result<Vec<f64>> {
+    let functional = Functional { dim: cloud.shape().1 as f64, orders, offsets };
+    let parts = match (cloud, edges) {
+        (Cloud::Plane(x, y), Edges::Neighbours(ranks)) => {
+            plane::map_chunks(x, y, ranks[ranks.len() - 1], |chunk| functional.chunk(chunk, ranks))
+        }
+        (Cloud::Ranked(points), Edges::Neighbours(ranks)) => {
+            let points = points.map(|coordinate| coordinate as f32);
+            lengths::map_chunks(&points, ranks[ranks.len() - 1], |c| functional.chunk(c, ranks))
+        }
+        (Cloud::Plane(x, y), _) => {
+            let points = Points::from_fn(x.len(), 2, |row, axis| [x, y][axis][row].into());
+            functional.graph(&build(&points, edges)?)
+        }
+        (Cloud::Ranked(points) | Cloud::Measured(points), _) => {
+            functional.graph(&build(points, edges)?)
+        }
+    };
+    let total = |(at, order): (usize, &Order)| {
+        let mut mean = PowerMean::new(order.power());
+        parts.iter().for_each(|part| mean.merge(part[at]));
+        mean.log()
+    };
+    Ok(orders.iter().enumerate().map(total).collect())
+}
+
+fn build(points: &Points, edges: &Edges) -> Result<Graph> {
+    Ok(match edges {
+        Edges::Neighbours(ranks) => {
+            let k = ranks[ranks.len() - 1];
+            let all = knn::knn(points, k)?;
+            let chosen =
+                (0..points.len()).flat_map(|row| ranks.iter().map(move |r| row * k + r - 1));
+            let (edges, lengths) = chosen.map(|at| (all.edges[at], all.lengths[at])).unzip();
+            Graph { edges, lengths }
+        }
+        Edges::Tree => mst(points, Algorithm::Auto),
+        Edges::Tour => tsp::tsp(points),
+        Edges::PrunedTree { keep } => {
+            kmst::k_mst(points, ((keep * points.len() as f64) as usize).max(2), None)?
+        }
+    })
+}
+
+struct Functional<'a> {
+    dim: f64,
+    orders: &'a [Order],
+    offsets: Offsets<'a>,
+}
+
+impl Functional<'_> {
+    fn chunk(&self, chunk: Chunk, ranks: &[usize]) -> Vec<PowerMean> {
+        let squared = || ranks.iter().map(|&rank| chunk.at_rank(rank));
+        let mut logs: Vec<f64> = Vec::new();
+        let mean = |(at, order): (usize, &Order)| {
+            let mut mean = PowerMean::new(order.power());
+            if order.is_shannon() {
+                // Each point has as many edges as any other, so the shared offsets cancel.
+                let own = self.offsets.by_order.get(at).map_or(0.0, |offsets| {
+                    chunk.rows.iter().map(|&row| f64::from(offsets[row as usize])).sum()
+                });
+                let edges = squared().map(sum_of_logs).sum::<f64>() / ranks.len() as f64;
+                let points = chunk.rows.len() as f64;
+                mean.add((self.dim / 2.0 * edges + own) / points, points);
+                return mean;
+            }
+            if logs.is_empty() {
+                let log = |&squared: &f32| f64::from(squared.max(f32::MIN_POSITIVE)).ln();
+                logs.extend(squared().flatten().map(log));
+            }
+            for (log, &row) in logs.iter().zip(chunk.rows.iter().cycle()) {
+                mean.add(self.dim / 2.0 * log + self.offsets.at(at, row), 1.0);
+            }
+            mean
+        };
+        self.orders.iter().enumerate().map(mean).collect()
+    }
+
+    fn graph(&self, graph: &Graph) -> Vec<Vec<PowerMean>> {
+        const PART: usize = 1 << 14;
+        let part = |(edges, lengths): (&[[u32; 2]], &[f64])| {
+            checkpoint();
+            let logs: Vec<f64> = lengths.iter().map(|e| e.max(f64::MIN_POSITIVE).ln()).collect();
+            let mean = |(at, order): (usize, &Order)| {
+                let volume = |(&[a, b], log): (&[u32; 2], &f64)| {
+                    self.dim * log + (self.offsets.at(at, a) + self.offsets.at(at, b)) / 2.0
+                };
+                PowerMean::of(order.power(), edges.iter().zip(&logs).map(volume))
+            };
+            self.orders.iter().enumerate().map(mean).collect()
+        };
+        graph.edges.par_chunks(PART).zip(graph.lengths.par_chunks(PART)).map(part).collect()
+    }
+}
+
+/// The sum of the logs of non-negative values, with 0 read as about the least normal number.
+///
+/// It adds exponents and multiplies mantissas, which vectorizes, and takes one log for many values.
+pub fn sum_of_logs(values: &[f32]) -> f64 {
+    const LANES: usize = 8;
+    // A lane's product of this many mantissas, each below 2, stays finite.
+    const DEPTH: usize = 120;
+    let batch = |values: &[f32]| {
+        let (mut exponents, mut mantissas) = ([0; LANES], [1.0; LANES]);
+        let mut take = |lane: usize, value: f32| {
+            exponents[lane] += value.to_bits() >> 23;
+            mantissas[lane] *= f32::from_bits(value.to_bits() & 0x007F_FFFF | 0x3F80_0000);
+        };
+        let (blocks, rest) = values.as_chunks::<LANES>();
+        blocks.iter().for_each(|block| (0..LANES).for_each(|lane| take(lane, block[lane])));
+        rest.iter().enumerate().for_each(|(lane, &value)| take(lane, value));
+        let exponent = f64::from(exponents.iter().sum::<u32>()) - 127.0 * values.len() as f64;
+        exponent * LN_2 + mantissas.into_iter().map(f64::from).product::<f64>().ln()
+    };
+    values.chunks(LANES * DEPTH).map(batch).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::random::stream;
+
+    #[test]
+    fn power_means_match_the_formula_and_never_overflow() {
+        let logs = [1.0f64, 4.0, 16.0].map(f64::ln);
+        assert!((PowerMean::of(1.0, logs).log() - 7f64.ln()).abs() < 1e-12);
+        assert!((PowerMean::of(0.0, logs).log() - 4f64.ln()).abs() < 1e-12);
+        assert!((PowerMean::of(-1.0, logs).log() - (16.0f64 / 7.0).ln()).abs() < 1e-12);
+        assert_eq!(PowerMean::of(0.5, [1e4, 1e4]).log(), 1e4);
+    }
+
+    #[test]
+    fn the_fast_sum_of_logs_matches_the_plain_one() {
+        let mut rng = stream(&[]);
+        let mut values: Vec<f32> =
+            (0..5003).map(|_| rng.random_range(-80.0..80.0f32).exp()).collect();
+        values[..2000].fill(1.999_999);
+        let plain: f64 = values.iter().map(|&value| f64::from(value).ln()).sum();
+        assert!((sum_of_logs(&values) - plain).abs() < 1e-7 * values.len() as f64);
+    }
+
+    #[test]
+    fn every_kind_of_cloud_gives_the_same_volumes() {
+        let mut rng = stream(&[]);
+        let x: Vec<f32> = (0..700u16).map(|rank| f32::from(rank) / 700.0).collect();
+        let y: Vec<f32> = x.iter().map(|_| rng.random()).collect();
+        let points = Points::from_fn(x.len(), 2, |row, axis| [&x, &y][axis][row].into());
+        let orders = [0.5, 1.0, 2.0].map(Order::new);
+        let volumes = |cloud| {
+            log_volumes(cloud, &Edges::Neighbours(vec![2, 5]), &orders, Offsets::default()).unwrap()
+        };
+        let exact = volumes(Cloud::Measured(&points));
+        for cloud in [Cloud::Plane(&x, &y), Cloud::Ranked(&points)] {
+            assert!(volumes(cloud).iter().zip(&exact).all(|(a, b)| (a - b).abs() < 1e-6));
+        }
+    }
+}

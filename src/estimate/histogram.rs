@@ -1,0 +1,35 @@
+//! The plug-in estimator that the paper calls cop-hist, with the bins of Scott (1979).
+//!
+//! Only occupied bins are stored, so it runs in any dimension. It is of use in two or three.
+
+use std::sync::Arc;
+
+use super::Order;
+use crate::copula::Column;
+
+/// Scott's bin width for a column with this standard deviation.
+pub(super) fn bin_width(deviation: f64, n: usize, dim: usize) -> f64 {
+    3.49 * deviation * (n as f64).powf(-1.0 / (dim + 2) as f64)
+}
+
+/// The entropy of the bins' shares, where `bin(row, axis)` is a whole number.
+pub(super) fn entropy(
+    (n, dim): (usize, usize),
+    bin: impl Fn(usize, usize) -> f64,
+    orders: &[Order],
+) -> Vec<f64> {
+    let axis = |axis| Column::from_numbers("", (0..n).map(|row| bin(row, axis)));
+    let counts = Column::joint(&(0..dim).map(axis).collect::<Vec<_>>()).counts();
+    orders.iter().map(|order| order.discrete_entropy(&counts)).collect()
+}
+
+/// Minus the entropy of the histogram of the empirical copula.
+pub(super) fn information(ranks: &[Arc<Vec<u32>>], orders: &[Order]) -> Vec<f64> {
+    let (n, dim) = (ranks[0].len(), ranks.len());
+    let bins = bin_width(12f64.sqrt().recip(), n, dim).recip().ceil();
+    let bin = |row, axis: usize| {
+        let ranks: &[u32] = &ranks[axis];
+        ((f64::from(ranks[row]) + 0.5) / n as f64 * bins).floor()
+    };
+    entropy((n, dim), bin, orders).iter().map(|entropy| dim as f64 * bins.ln() - entropy).collect()
+}

@@ -1,0 +1,108 @@
+//! A statistic on simulated samples whose answer is known.
+
+use std::f64::consts::SQRT_2;
+
+use rand::RngExt;
+use rand::distr::Open01;
+use rayon::prelude::*;
+use statrs::function::erf::erfc_inv;
+
+use super::Order;
+use super::functional::Edges;
+use crate::cache::Cache;
+use crate::error::Result;
+use crate::points::Points;
+use crate::random::{Stream, stream};
+use crate::task::checkpoint;
+
+/// Samples are drawn until they hold this many points, which puts the error of a mean log volume
+/// near 0.002 in two dimensions.
+const POINTS: usize = 40_000;
+const MAX_SAMPLES: usize = 400;
+
+static RECENT: Cache<Key, Null> = Cache::new(1024);
+
+/// The mean and variance of each value of a statistic.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Null {
+    pub means: Vec<f64>,
+    /// NaN if there was one sample only.
+    pub variances: Vec<f64>,
+}
+
+/// What was simulated, and which statistic was taken of it.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Family {
+    /// Uniform points, by the paper's statistic.
+    Uniform,
+    /// Independent ranks, by the calibrated statistic.
+    Independent,
+    /// Ranks of a Gaussian pair with this correlation, by the calibrated statistic.
+    Correlated(f64),
+    /// Uniform points, by the statistic of Rényi entropy.
+    FlatShape,
+    /// Gaussian points, by the statistic of Rényi entropy.
+    BellShape,
+}
+
+/// Everything on which a cached null depends.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Key {
+    family: Family,
+    n: usize,
+    dim: usize,
+    edges: Edges,
+    alphas: Vec<f64>,
+}
+
+impl Key {
+    pub fn new(family: Family, n: usize, dim: usize, edges: &Edges, orders: &[Order]) -> Self {
+        let alphas = orders.iter().map(Order::alpha).collect();
+        Self { family, n, dim, edges: edges.clone(), alphas }
+    }
+}
+
+/// [`simulate`], remembered under `key`.
+pub fn cached(
+    key: Key,
+    statistic: impl Fn(&mut Stream) -> Result<Vec<f64>> + Sync,
+) -> Result<Null> {
+    if let Some(null) = RECENT.get(&key) {
+        return Ok(null);
+    }
+    let null = simulate(key.n, samples(key.n), &statistic)?;
+    Ok(RECENT.keep(key, null))
+}
+
+/// How many samples of `n` points make a null.
+pub fn samples(n: usize) -> usize {
+    POINTS.div_ceil(n).min(MAX_SAMPLES)
+}
+
+/// Takes `statistic`, which draws `n` points, `samples` times. The streams depend on `n` alone.
+pub fn simulate(
+    n: usize,
+    samples: usize,
+    statistic: &(dyn Fn(&mut Stream) -> Result<Vec<f64>> + Sync),
+) -> Result<Null> {
+    let draw = |sample: usize| {
+        checkpoint();
+        statistic(&mut stream(&[n as u64, sample as u64]))
+    };
+    let draws: Vec<Vec<f64>> = (0..samples).into_par_iter().map(draw).collect::<Result<_>>()?;
+    let moments = |at: usize| {
+        let values = || draws.iter().map(|draw| draw[at]);
+        let mean = values().sum::<f64>() / samples as f64;
+        (mean, values().map(|value| (value - mean).powi(2)).sum::<f64>() / (samples - 1) as f64)
+    };
+    let (means, variances) = (0..draws[0].len()).map(moments).unzip();
+    Ok(Null { means, variances })
+}
+
+pub fn uniform_points(n: usize, dim: usize, rng: &mut Stream) -> Points {
+    Points::from_fn(n, dim, |_, _| rng.random())
+}
+
+pub fn normal_points(n: usize, dim: usize, rng: &mut Stream) -> Points {
+    Points::from_fn(n, dim, |_, _| SQRT_2 * erfc_inv(2.0 * rng.sample::<f64, _>(Open01)))
+}

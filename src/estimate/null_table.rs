@@ -1,0 +1,24 @@
+//! The default estimator's null, tabulated so that it costs nothing at any n.
+
+use super::null::Null;
+
+/// For each dimension from 2, rows of: n, the mean statistic + ln n, and its variance * n.
+/// `make null-table` writes the file.
+const TABLE: &[&[(usize, f64, f64)]] = include!("null_table.in");
+
+/// The null of independent ranks, interpolated in ln n, if the table covers it.
+pub fn lookup(n: usize, dim: usize) -> Option<Null> {
+    let rows = TABLE.get(dim - 2)?;
+    let (mean, variance) = match rows.partition_point(|row| row.0 < n) {
+        0 => (rows[0].1, rows[0].2),
+        above if above < rows.len() => {
+            let (low, high) = (rows[above - 1], rows[above]);
+            let share = (n as f64 / low.0 as f64).ln() / (high.0 as f64 / low.0 as f64).ln();
+            (low.1 + share * (high.1 - low.1), low.2 + share * (high.2 - low.2))
+        }
+        // In the plane, the last row is as near the limit as simulation can tell.
+        above if dim == 2 => (rows[above - 1].1, rows[above - 1].2),
+        _ => return None,
+    };
+    Some(Null { means: vec![mean - (n as f64).ln()], variances: vec![variance / n as f64] })
+}

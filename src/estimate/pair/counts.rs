@@ -1,0 +1,205 @@
+//! The part of the information that lies in a table of counts.
+//!
+//! A row in a cell of N rows, with margins a and b, stands for the volume a b / (n N). Under
+//! independence N is hypergeometric, so the null is a sum, and nothing is shuffled.
+
+use crate::estimate::Order;
+use crate::estimate::functional::PowerMean;
+
+/// From this expected count on, a series replaces the sum.
+const WELL_FILLED: f64 = 16.0;
+/// Below that mean, no count this large has any weight.
+const MAX_COUNT: usize = 64;
+
+/// The volumes of cells at one order, for tables with given margins.
+pub struct Counts<'a> {
+    order: &'a Order,
+    n: u32,
+    /// A charge on the log count of a cell with one row.
+    single: f64,
+}
+
+/// What independence gives.
+pub struct Expected {
+    pub log_volume: f64,
+    /// The number of cells with one row.
+    singles: f64,
+    /// Of the Shannon sum over rows.
+    pub variance: f64,
+}
+
+/// The distinct sizes of a column's cells, each with how often it occurs.
+pub struct Sizes(Vec<(u32, f64)>);
+
+impl Sizes {
+    pub fn new(sizes: &[u32]) -> Self {
+        let mut sizes: Vec<u32> = sizes.iter().copied().filter(|&size| size > 0).collect();
+        sizes.sort_unstable();
+        Self(sizes.chunk_by(|a, b| a == b).map(|run| (run[0], run.len() as f64)).collect())
+    }
+}
+
+impl<'a> Counts<'a> {
+    /// A sparse table shows information by chance. Subtracting all of that would also rob a table
+    /// that dependence has made dense, so it is charged to the cells with one row. Gives the Shannon
+    /// volumes with that charge, and what independence gives for them.
+    pub fn shannon(order: &'a Order, n: u32, x: &Sizes, y: &Sizes) -> (Self, Expected) {
+        let mut counts = Self { order, n, single: 0.0 };
+        let mut expected = counts.expected(x, y);
+        if expected.singles > 1.0 {
+            counts.single = -expected.log_volume * f64::from(n) / (expected.singles + 4.0);
+            expected = counts.expected(x, y);
+        }
+        (counts, expected)
+    }
+
+    pub fn at(&self, order: &'a Order) -> Self {
+        Self { order, ..*self }
+    }
+
+    pub fn log_volume(&self, count: u32, a: u32, b: u32) -> f64 {
+        self.log_margin(a) + self.log_margin(b) - self.log_margin(self.n) - self.log_cell(count)
+    }
+
+    pub fn expected(&self, x: &Sizes, y: &Sizes) -> Expected {
+        let (n, power) = (f64::from(self.n), self.order.power());
+        // What a cell adds to the sum over rows, but for its margins' factor.
+        let terms: [f64; MAX_COUNT] = std::array::from_fn(|count| {
+            let log = self.log_cell(count as u32);
+            count as f64 * if self.order.is_shannon() { log } else { (-power * log).exp() }
+        });
+        let y_logs: Vec<f64> = y.0.iter().map(|&(b, _)| self.log_margin(b)).collect();
+        let (mut volume, mut singles, mut variance) = (PowerMean::new(power), 0.0, 0.0);
+        for &(a, a_cells) in &x.0 {
+            let a_log = self.log_margin(a) - self.log_margin(self.n);
+            for (&(b, b_cells), b_log) in y.0.iter().zip(&y_logs) {
+                let cells = a_cells * b_cells;
+                let mean = f64::from(a) * f64::from(b) / n;
+                let freedom = (1.0 - f64::from(a) / n) * (1.0 - f64::from(b) / n);
+                let spread = mean * freedom * n / (n - 1.0);
+                let log_count = if mean >= WELL_FILLED {
+                    variance += cells * freedom / 2.0;
+                    mean.ln() + self.order.alpha() * (spread - mean) / (2.0 * mean * mean)
+                } else {
+                    let cell = Cell::new(a, b, self.n, mean, &terms);
+                    singles += cells * cell.single;
+                    if spread > 0.0 {
+                        // The part that is linear in the count cancels, since the margins are fixed.
+                        let bent = cell.variance - cell.covariance.powi(2) / spread;
+                        variance += cells * bent.max(0.0) / freedom;
+                    }
+                    let per_row = cell.mean / mean;
+                    if self.order.is_shannon() { per_row } else { -per_row.ln() / power }
+                };
+                volume.add(a_log + b_log - log_count, cells * mean);
+            }
+        }
+        Expected { log_volume: volume.log(), singles, variance }
+    }
+
+    /// Grassberger's logarithm of a count. Its alternating term removes most of the bias in sparse
+    /// cells and is only noise in others, so it fades out.
+    fn log_margin(&self, count: u32) -> f64 {
+        let log = self.order.log_count(count as usize);
+        if count == 0 || count > 32 {
+            return log;
+        }
+        // The term is the tail of the series 1 - 1/2 + 1/3 - ... = ln 2.
+        let sign = |term: u32| if term.is_multiple_of(2) { -1.0 } else { 1.0 };
+        let head: f64 = (1..count).map(|term| sign(term) / f64::from(term)).sum();
+        log + (head - std::f64::consts::LN_2) * (-(f64::from(count) / 10.0).powi(2)).exp()
+    }
+
+    fn log_cell(&self, count: u32) -> f64 {
+        self.log_margin(count) - if count == 1 { self.single } else { 0.0 }
+    }
+}
+
+/// Moments of a function of one cell's count under independence.
+struct Cell {
+    mean: f64,
+    variance: f64,
+    /// With the count.
+    covariance: f64,
+    /// The chance of exactly one row.
+    single: f64,
+}
+
+impl Cell {
+    fn new(a: u32, b: u32, n: u32, mean_count: f64, terms: &[f64; MAX_COUNT]) -> Self {
+        let first = (a as usize + b as usize).saturating_sub(n as usize);
+        let (a, b, n) = (f64::from(a), f64::from(b), f64::from(n));
+        let (mut weight, mut single) = (1.0, 0.0);
+        let [mut total, mut sum, mut squares, mut products] = [0.0; 4];
+        for (count, &term) in terms.iter().enumerate().skip(first) {
+            if count == 1 {
+                single = weight;
+            }
+            let count = count as f64;
+            total += weight;
+            sum += weight * term;
+            squares += weight * term * term;
+            products += weight * term * (count - mean_count);
+            weight *= (a - count) * (b - count) / ((count + 1.0) * (n - a - b + count + 1.0));
+            if weight <= 1e-8 * total * mean_count.min(1.0) {
+                break;
+            }
+        }
+        let mean = sum / total;
+        let variance = squares / total - mean * mean;
+        Self { mean, variance, covariance: products / total, single: single / total }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::seq::SliceRandom;
+
+    use super::*;
+    use crate::random::stream;
+
+    #[test]
+    fn the_null_matches_shuffling() {
+        let cases: [(&[u32], &[u32]); 4] = [
+            (&[300, 100], &[150, 150, 100]),
+            (&[4; 100], &[10; 40]),
+            (&[2; 200], &[200, 200]),
+            (&[390, 7, 3], &[380, 15, 4, 1]),
+        ];
+        let (shannon, half, shuffles) = (Order::shannon(), Order::new(0.5), 3000);
+        for (x, y) in cases {
+            let codes = |sizes: &[u32]| -> Vec<usize> {
+                sizes
+                    .iter()
+                    .enumerate()
+                    .flat_map(|(cell, &size)| vec![cell; size as usize])
+                    .collect()
+            };
+            let (x_codes, mut y_codes, mut rng) = (codes(x), codes(y), stream(&[]));
+            let sizes = (Sizes::new(x), Sizes::new(y));
+            let (counts, expected) = Counts::shannon(&shannon, 400, &sizes.0, &sizes.1);
+            for order in [&shannon, &half] {
+                let counts = counts.at(order);
+                let shuffled = |_| {
+                    y_codes.shuffle(&mut rng);
+                    let mut cells: Vec<_> = x_codes.iter().zip(&y_codes).collect();
+                    cells.sort_unstable();
+                    let mut mean = PowerMean::new(order.power());
+                    for cell in cells.chunk_by(|a, b| a == b) {
+                        let (a, b) = (x[*cell[0].0], y[*cell[0].1]);
+                        mean.add(counts.log_volume(cell.len() as u32, a, b), cell.len() as f64);
+                    }
+                    mean.log()
+                };
+                let draws: Vec<f64> = (0..shuffles).map(shuffled).collect();
+                let mean = PowerMean::of(order.power(), draws.iter().copied()).log();
+                let variance =
+                    draws.iter().map(|d| (d - mean).powi(2)).sum::<f64>() / shuffles as f64;
+                let error = mean - counts.expected(&sizes.0, &sizes.1).log_volume;
+                assert!(error.abs() < 4.0 * (variance / shuffles as f64).sqrt(), "{y:?}: {error}");
+                let ratio = expected.variance / 400.0 / 400.0 / variance;
+                assert!(!order.is_shannon() || (0.7..1.4).contains(&ratio), "{y:?}: {ratio}");
+            }
+        }
+    }
+}

@@ -1,0 +1,144 @@
+//! One column, prepared once for all its pairs.
+
+use std::sync::Arc;
+
+use crate::copula::{Column, NormalScores};
+use crate::estimate::order::discrete_entropy;
+
+/// This many rare values, or fewer, beside frequent ones are counted rather than ranked.
+const FEW_RARE: usize = 16;
+
+/// A complete column, split into cells: one for each atom (a label or a frequent value), and cell 0,
+/// which may be empty, for the continuous rest.
+///
+/// Rows are laid out cell by cell, and within a cell by rank. A row's index there is its place.
+#[derive(Debug, Clone)]
+pub struct Margin {
+    pub column: Column,
+    /// The Shannon entropy of the levels, which bounds any information about them.
+    pub entropy: f64,
+    /// Each row's place.
+    pub places: Arc<Vec<u32>>,
+    /// The number of rows in each cell.
+    pub sizes: Vec<u32>,
+    /// The cell at each place. Empty if there are no atoms.
+    cells: Vec<u32>,
+    /// `None` for labels, which have no order. Two labels do, up to a mirror.
+    pub scores: Option<Scores>,
+}
+
+/// The normal score at each place, averaged over ties.
+#[derive(Debug, Clone)]
+pub struct Scores {
+    pub by_place: Arc<Vec<f32>>,
+    /// The sum of squares that the scores would have without ties.
+    pub untied_squares: f64,
+    /// The share of it that they have.
+    pub share: f64,
+}
+
+impl Margin {
+    /// `normal` are the scores for the column's length.
+    pub fn new(column: Column, normal: &NormalScores, seed: u64) -> Self {
+        let n = column.len();
+        let untied_squares = n as f64 * normal.variance;
+        let mut places = column.ranks(seed, 0);
+        if !column.has_ties() {
+            let scores =
+                Scores { by_place: Arc::clone(&normal.by_rank), untied_squares, share: 1.0 };
+            let (entropy, sizes) = ((n as f64).ln(), vec![n as u32]);
+            return Self {
+                column,
+                entropy,
+                places,
+                sizes,
+                cells: Vec::new(),
+                scores: Some(scores),
+            };
+        }
+
+        let counts = column.counts();
+        let is_atom = atom_rule(&counts, n, column.is_nominal());
+        let mut sizes = vec![counts.iter().filter(|&&count| !is_atom(count)).sum()];
+        let level_scores = normal.by_level(&counts);
+        let (mut cells, mut by_place) = (vec![0; n], vec![0.0; n]);
+        let (mut rank, mut next, mut squares) = (0, [0, sizes[0]], 0.0);
+        let mut shifts = Vec::with_capacity(counts.len());
+        for (&count, &score) in counts.iter().zip(&level_scores) {
+            let start = &mut next[usize::from(is_atom(count))];
+            let range = *start as usize..(*start + count) as usize;
+            if is_atom(count) {
+                cells[range.clone()].fill(sizes.len() as u32);
+                sizes.push(count);
+            }
+            by_place[range].fill(score);
+            squares += f64::from(count) * f64::from(score).powi(2);
+            shifts.push(start.wrapping_sub(rank));
+            *start += count;
+            rank += count;
+        }
+        for (place, &code) in Arc::make_mut(&mut places).iter_mut().zip(column.codes()) {
+            *place = place.wrapping_add(shifts[code as usize]);
+        }
+        if sizes.len() == 1 {
+            cells = Vec::new();
+        }
+        let scores = (!column.is_nominal() || counts.len() == 2).then(|| Scores {
+            by_place: Arc::new(by_place),
+            untied_squares,
+            share: squares / untied_squares,
+        });
+        Self { column, entropy: discrete_entropy(&counts, 0.0), places, sizes, cells, scores }
+    }
+
+    /// [`Self::has_atoms`] of this column's margin.
+    pub fn would_have_atoms(column: &Column) -> bool {
+        let counts = column.counts();
+        counts.iter().copied().any(atom_rule(&counts, column.len(), column.is_nominal()))
+    }
+
+    pub fn has_atoms(&self) -> bool {
+        self.sizes.len() > 1
+    }
+
+    /// The number of rows in the continuous cell, whose places are their ranks in it.
+    pub fn continuous(&self) -> u32 {
+        self.sizes[0]
+    }
+
+    /// The cell at a place.
+    #[inline]
+    pub fn cell(&self, place: u32) -> usize {
+        self.cells.get(place as usize).map_or(0, |&cell| cell as usize)
+    }
+
+    /// Splits values that are listed by place into their cells.
+    pub fn split<'a, T>(&'a self, mut values: &'a [T]) -> impl Iterator<Item = &'a [T]> {
+        self.sizes.iter().filter_map(move |&size| values.split_off(..size as usize))
+    }
+}
+
+/// Whether a level with a given count is an atom.
+fn atom_rule(counts: &[u32], n: usize, nominal: bool) -> impl Fn(u32) -> bool + use<> {
+    let frequent = (n as f64).sqrt().ceil() as u32;
+    let rare: u32 = counts.iter().filter(|&&count| count < frequent).sum();
+    let is_discrete = nominal || counts.len().pow(2) <= n || rare as usize <= FEW_RARE.min(n / 2);
+    move |count| is_discrete || count >= frequent
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn frequent_values_become_cells_and_the_rest_keep_their_order() {
+        let value = |row: i32| if row % 2 == 1 { 31.0 } else { f64::from(row) };
+        let column = Column::from_numbers("x", (0..100).map(value));
+        let margin = Margin::new(column, &NormalScores::new(100), 0);
+        assert_eq!(margin.sizes, [50, 50]);
+        for (row, &place) in margin.places.iter().enumerate() {
+            assert_eq!(margin.cell(place), row % 2);
+            assert!(row % 2 == 1 || place as usize == row / 2);
+        }
+    }
+}

@@ -1,0 +1,106 @@
+//! Columns and settings, as the façade hands them over.
+
+use numpy::PyReadonlyArray1;
+use pyo3::prelude::*;
+use rayon::prelude::*;
+
+use crate::copula::{Column, MISSING_KEY, float_key};
+use crate::error::{Error, Limit, Result, try_vec};
+use crate::estimate::{GraphKind, Method, NanPolicy, Order, Settings};
+use crate::task::checkpoint;
+
+#[derive(FromPyObject)]
+enum Values<'py> {
+    /// NaN is missing.
+    Floats(PyReadonlyArray1<'py, f64>),
+    /// The greatest is missing.
+    Keys(PyReadonlyArray1<'py, u64>),
+}
+
+/// `regomi._columns.Column`.
+#[derive(FromPyObject)]
+pub struct ColumnArg<'py> {
+    name: String,
+    values: Values<'py>,
+    nominal: bool,
+}
+
+/// Copies of columns, not yet ranked.
+pub struct Unranked(Vec<(String, Vec<u64>, bool)>);
+
+impl Unranked {
+    pub fn copy(columns: &[ColumnArg]) -> Result<Self> {
+        columns.iter().map(ColumnArg::copy).collect::<Result<_>>().map(Self)
+    }
+
+    pub fn rank(self) -> Vec<Column> {
+        let rank = |(name, keys, nominal): (String, _, _)| {
+            checkpoint();
+            Column::new(&name, keys, nominal)
+        };
+        self.0.into_par_iter().map(rank).collect()
+    }
+}
+
+impl ColumnArg<'_> {
+    fn copy(&self) -> Result<(String, Vec<u64>, bool)> {
+        let keys = match &self.values {
+            Values::Floats(values) => keys(values, float_key),
+            Values::Keys(values) => keys(values, |key| key),
+        };
+        Ok((self.name.clone(), keys?, self.nominal))
+    }
+}
+
+fn keys<T: numpy::Element + Copy>(
+    values: &PyReadonlyArray1<T>,
+    key: impl Fn(T) -> u64,
+) -> Result<Vec<u64>> {
+    let values = values.as_array();
+    Limit::ROWS.check(values.len())?;
+    let mut keys = try_vec(MISSING_KEY, values.len())?;
+    numpy::ndarray::Zip::from(&mut keys[..])
+        .and(values)
+        .for_each(|slot, &value| *slot = key(value));
+    Ok(keys)
+}
+
+/// `regomi._options.Options`.
+#[derive(FromPyObject)]
+pub struct Options {
+    orders: Vec<f64>,
+    graph: String,
+    ranks: Option<Vec<usize>>,
+    keep: Option<f64>,
+    method: String,
+    normalize: bool,
+    clip: bool,
+    nan_policy: String,
+    seed: u64,
+}
+
+impl Options {
+    pub fn settings(self) -> Result<Settings> {
+        use {GraphKind::*, Method::*, NanPolicy::*};
+        let graphs = [("knn", Knn), ("mst", Mst), ("tsp", Tsp), ("kmst", Kmst)];
+        let methods = [("calibrated", Calibrated), ("paper", Paper), ("histogram", Histogram)];
+        let policies = [("omit", Omit), ("raise", Raise), ("propagate", Propagate)];
+        Settings {
+            orders: self.orders.into_iter().map(Order::new).collect(),
+            graph: named(&self.graph, &graphs)?,
+            ranks: self.ranks,
+            keep: self.keep,
+            method: named(&self.method, &methods)?,
+            normalize: self.normalize,
+            clip: self.clip,
+            nan_policy: named(&self.nan_policy, &policies)?,
+            seed: self.seed,
+        }
+        .checked()
+    }
+}
+
+fn named<T: Copy>(name: &str, choices: &[(&str, T)]) -> Result<T> {
+    let choice = choices.iter().find(|choice| choice.0 == name);
+    choice.map(|choice| choice.1).ok_or_else(|| Error::Invalid(format!("unknown choice {name:?}")))
+}

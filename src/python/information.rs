@@ -1,0 +1,124 @@
+//! Bindings for information and the copula. Each result's last axis is the order.
+
+use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods};
+use pyo3::prelude::*;
+use rayon::prelude::*;
+
+use super::columns::{ColumnArg, Options, Unranked};
+use super::convert::Runner;
+use crate::copula;
+use crate::error::Result;
+use crate::estimate::information::{self, Measure};
+use crate::estimate::table::Table;
+use crate::task;
+
+pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(empirical_copula, module)?)?;
+    module.add_function(wrap_pyfunction!(mutual_info, module)?)?;
+    module.add_function(wrap_pyfunction!(total_correlation, module)?)?;
+    module.add_function(wrap_pyfunction!(pairs, module)?)
+}
+
+#[pyfunction]
+fn empirical_copula<'py>(
+    py: Python<'py>,
+    data: Vec<ColumnArg<'py>>,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
+    let shares = runner.run(py, || copula::empirical(&data.rank(), settings.seed))?;
+    Ok(shares.into_pyarray(py))
+}
+
+/// One row for each sample of x, y and the condition.
+#[pyfunction]
+fn mutual_info<'py>(
+    py: Python<'py>,
+    samples: Vec<[Vec<ColumnArg<'py>>; 3]>,
+    is_batch: bool,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let copy = |[x, y, given]: &[Vec<ColumnArg>; 3]| {
+        Ok((Unranked::copy(x)?, Unranked::copy(y)?, Unranked::copy(given)?))
+    };
+    let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    each_sample(py, samples, is_batch, options, &runner, |(x, y, given), settings| {
+        let (x, y) = rayon::join(|| x.rank(), || y.rank());
+        information::mutual(&x, &y, &given.rank(), settings)
+    })
+}
+
+/// One row for each sample.
+#[pyfunction]
+fn total_correlation<'py>(
+    py: Python<'py>,
+    samples: Vec<Vec<ColumnArg<'py>>>,
+    is_batch: bool,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let samples = samples.iter().map(|data| Unranked::copy(data)).collect::<Result<Vec<_>>>()?;
+    each_sample(py, samples, is_batch, options, &runner, |data, settings| {
+        information::total(&data.rank(), settings)
+    })
+}
+
+fn each_sample<'py, S: Send>(
+    py: Python<'py>,
+    samples: Vec<S>,
+    is_batch: bool,
+    options: Options,
+    runner: &Runner,
+    measure: impl Fn(S, &crate::estimate::Settings) -> Result<Measure> + Sync,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let settings = options.settings()?;
+    let shape = [samples.len(), settings.orders.len()];
+    let values = |sample| {
+        let mut measure = measure(sample, &settings)?;
+        if !is_batch {
+            measure = measure.required(&settings)?;
+        }
+        task::advance(1);
+        Ok(measure.values(&settings))
+    };
+    let rows: Vec<Vec<f64>> = runner.run(py, || {
+        task::expect(samples.len());
+        samples.into_par_iter().panic_fuse().map(values).collect()
+    })?;
+    rows.concat().into_pyarray(py).reshape(shape)
+}
+
+/// A matrix over `left` and `right`, or `left` twice. A `detailed` cell holds the information at
+/// each order, then the score at each, then the number of rows.
+#[pyfunction]
+fn pairs<'py>(
+    py: Python<'py>,
+    left: Vec<ColumnArg<'py>>,
+    right: Option<Vec<ColumnArg<'py>>>,
+    given: Vec<ColumnArg<'py>>,
+    detailed: bool,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Bound<'py, PyArray3<f64>>> {
+    let settings = options.settings()?;
+    let width = if detailed { 2 * settings.orders.len() + 1 } else { settings.orders.len() };
+    let (left, given) = (Unranked::copy(&left)?, Unranked::copy(&given)?);
+    let right = right.as_deref().map(Unranked::copy).transpose()?;
+    let fill = |_, measure: &Measure, cell: &mut [f64]| {
+        if detailed {
+            let details = measure.information.iter().copied().chain(measure.scores());
+            cell.iter_mut().zip(details.chain([measure.rows as f64])).for_each(|(a, b)| *a = b);
+        } else {
+            cell.copy_from_slice(&measure.values(&settings));
+        }
+        Ok(())
+    };
+    let (cells, [rows, columns]) = runner.run(py, || {
+        let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
+        let table = Table { left: &left, right: right.as_deref(), given: &given };
+        Ok((table.map(&settings, width, fill)?, table.shape()))
+    })?;
+    cells.into_pyarray(py).reshape([rows, columns, width])
+}
