@@ -48,7 +48,8 @@ class Source(NamedTuple):
         elif kind in "fSU":
             keys = np.where(values != values, MISSING_KEY, _dense_keys(values))
         elif kind in "OT":
-            keys, nominal = _object_keys(values.tolist(), self.name)
+            keys, are_labels = _object_keys(values.tolist(), self.name)
+            nominal |= are_labels
         else:
             raise TypeError(f"{self.name} has type {values.dtype}, which has no order")
         return Column(self.name, self.spread(keys), nominal)

@@ -32,3 +32,11 @@ def pairs(
     options: Options,
     runner: Runner,
 ) -> _Floats: ...
+def robust_entropy(
+    data: _Floats,
+    orders: Sequence[float],
+    keep: float | None,
+    cells: int | None,
+    seed: int,
+    runner: Runner,
+) -> tuple[_Floats, NDArray[np.uint32], _Floats]: ...

@@ -68,6 +68,8 @@ def read_batch(
     data: Any, name: str, limit: tuple[int, str] = GRAPH_LIMIT
 ) -> tuple[list[Sample], bool]:
     """Reads as `read` does, or each sample of a 3-D array. Says whether it was that."""
+    if isinstance(data, Sample):
+        return [data], False
     pandas = sys.modules.get("pandas")
     if pandas and isinstance(data, pandas.Index | pandas.api.extensions.ExtensionArray):
         return [Sample(name, [_pandas_source(pandas.Series(data), name)], len(data))], False
@@ -209,8 +211,9 @@ def _narwhals_source(series: Any, name: str) -> Source:
         codes = {label: code for code, label in enumerate(series.cat.get_categories().to_list())}
         ranks = np.array([codes[label] for label in values.to_list()], np.int64)
         return Source(name, ranks, present, categories=True)
-    if series.dtype == nw.Categorical:
-        return Source(name, values.cast(nw.String).to_numpy(), present)
+    if series.dtype in (nw.String, nw.Categorical):
+        labels = values.cast(nw.String).rank("dense").to_numpy()
+        return Source(name, labels, present, categories=True, unordered=True)
     if series.dtype in (nw.Int128, nw.UInt128):
         return Source(name, np.array(values.to_list(), object), present)
     return Source(name, values.to_numpy(), present)

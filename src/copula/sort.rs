@@ -77,6 +77,12 @@ pub fn dense_ranks(keys: Vec<u64>) -> (Vec<u32>, usize) {
 
 /// Renumbers codes below `bound` so that none is unused, in order. Gives the number in use.
 pub(super) fn close_gaps(codes: &mut [u32], bound: usize) -> usize {
+    if bound > 16 * codes.len() {
+        let key = |&code: &u32| if code == MISSING { MISSING_KEY } else { code.into() };
+        let (ranks, levels) = dense_ranks(codes.iter().map(key).collect());
+        codes.copy_from_slice(&ranks);
+        return levels;
+    }
     // The last slot stands for MISSING, which spares the loops a branch.
     let mut renamed = vec![0; bound + 1];
     codes.iter().for_each(|&code| renamed[bound.min(code as usize)] = 1);

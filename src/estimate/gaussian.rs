@@ -31,8 +31,8 @@ pub fn shrink(value: f64, noise: f64) -> f64 {
 /// What chance alone gives for -ln(1 - R²) / 2, summed over some regressions of normal scores.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Chance {
-    mean: f64,
-    variance: f64,
+    pub mean: f64,
+    pub variance: f64,
 }
 
 impl Chance {

@@ -43,6 +43,8 @@ pub enum Family {
     FlatShape,
     /// Gaussian points, by the statistic of Rényi entropy.
     BellShape,
+    /// A Gaussian cut down to this densest share, by the statistic of robust entropy.
+    Trimmed(f64),
 }
 
 /// Everything on which a cached null depends.

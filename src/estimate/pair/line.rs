@@ -30,14 +30,12 @@ pub fn windows(len: usize, order: &Order) -> impl Iterator<Item = Option<(usize,
 }
 
 /// About the variance of the sum of Shannon [`log_volumes`] over a random subset of `len` ranks.
+/// The first term is that of overlapping spacings. The second, for the two ends, is fitted.
 pub fn variance(len: usize, total: u32) -> f64 {
     let (reach, len) = (reach(len) as f64, len as f64);
-    let (inside, ends) = (len / (6.0 * reach - 1.55), ENDS * reach * (1.0 - 1.0 / len).powi(2));
+    let (inside, ends) = (len / (6.0 * reach - 1.55), 1.6 + 6.5 / len);
     if len < 2.0 { 0.0 } else { (inside + ends) * (1.0 - len / f64::from(total)) }
 }
-
-/// The variance that a line's two ends add, for each neighbour in a window.
-const ENDS: f64 = 1.3;
 
 /// Neighbours on each side of a window. A wide one is quiet, but blurs a small cell's tails.
 fn reach(len: usize) -> usize {
@@ -48,6 +46,23 @@ fn reach(len: usize) -> usize {
 mod tests {
     use super::*;
     use crate::estimate::functional::PowerMean;
+
+    #[test]
+    fn the_variance_matches_random_subsets() {
+        let (order, mut rng) = (Order::shannon(), crate::random::stream(&[]));
+        for len in [2, 5, 20, 100, 400] {
+            let sum = |_| {
+                let mut ranks: Vec<u32> = rand::seq::index::sample(&mut rng, 5000, len)
+                    .iter()
+                    .map(|r| r as u32)
+                    .collect();
+                ranks.sort_unstable();
+                log_volumes(&ranks, 5000, &order).sum::<f64>().powi(2)
+            };
+            let ratio = (0..3000).map(sum).sum::<f64>() / 3000.0 / variance(len, 5000);
+            assert!((0.7..1.4).contains(&ratio), "{len}: {ratio}");
+        }
+    }
 
     #[test]
     fn the_mean_volume_over_all_subsets_is_one_at_every_order() {

@@ -119,7 +119,7 @@ impl Margin {
 }
 
 /// Whether a level with a given count is an atom.
-fn atom_rule(counts: &[u32], n: usize, nominal: bool) -> impl Fn(u32) -> bool + use<> {
+pub fn atom_rule(counts: &[u32], n: usize, nominal: bool) -> impl Fn(u32) -> bool + use<> {
     let frequent = (n as f64).sqrt().ceil() as u32;
     let rare: u32 = counts.iter().filter(|&&count| count < frequent).sum();
     let is_discrete = nominal || counts.len().pow(2) <= n || rare as usize <= FEW_RARE.min(n / 2);

@@ -9,7 +9,7 @@ pub(super) mod line;
 mod margin;
 
 use counts::{Counts, Sizes};
-pub use margin::Margin;
+pub use margin::{Margin, atom_rule};
 
 use super::continuous::{self, Ranks, dot, partners};
 use super::functional::PowerMean;
