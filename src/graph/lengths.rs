@@ -1,12 +1,18 @@
 //! The distances to each point's nearest neighbours, without their row numbers.
 
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::Chunk;
+use super::space::lanes::LANES;
+use super::space::nearest;
+use super::space::tree::Tree;
 use crate::points::Points;
 
+const CHUNK_LEAVES: usize = 32;
+
 /// Visits the squared distances from each point to its `k` nearest others, a chunk at a time.
-/// The chunks and their order do not depend on the number of threads.
+/// Neither the chunks nor their order depend on the number of threads, or on the SIMD level.
 ///
 /// # Panics
 /// Unless `0 < k < points.len()`.
@@ -15,13 +21,111 @@ pub fn map_chunks<T: Send>(
     k: usize,
     visit: impl Fn(Chunk) -> T + Sync,
 ) -> Vec<T> {
-    let lengths = super::knn::knn(&points.map(f64::from), k).expect("0 < k < n").lengths;
-    let rows: Vec<u32> = (0..points.len() as u32).collect();
-    let visit_rows = |rows: &[u32]| {
-        let squared = |rank: usize, row: u32| lengths[row as usize * k + rank].powi(2) as f32;
-        let squared: Vec<f32> =
-            (0..k).flat_map(|rank| rows.iter().map(move |&row| squared(rank, row))).collect();
+    let lengths = Lengths::new(Level::new(), points, k);
+    let visit_chunk = |index| {
+        let (rows, squared) = lengths.chunk(index);
         visit(Chunk { rows, squared: &squared })
     };
-    rows.par_chunks(1024).map(visit_rows).collect()
+    match lengths.chunks() {
+        1 => vec![visit_chunk(0)],
+        chunks => (0..chunks).into_par_iter().map(visit_chunk).collect(),
+    }
+}
+
+struct Lengths {
+    tree: Tree<f32>,
+    k: usize,
+}
+
+impl Lengths {
+    fn new(level: Level, points: &Points<f32>, k: usize) -> Self {
+        assert!(0 < k && k < points.len(), "k must be from 1 to n - 1");
+        Self { tree: Tree::new(level, points, &vec![1.0; points.dim()]), k }
+    }
+
+    fn chunks(&self) -> usize {
+        self.tree.leaves().div_ceil(CHUNK_LEAVES)
+    }
+
+    /// The fields of a [`Chunk`].
+    fn chunk(&self, index: usize) -> (&[u32], Vec<f32>) {
+        let (tree, first) = (&self.tree, index * CHUNK_LEAVES);
+        let leaves = first..tree.leaves().min(first + CHUNK_LEAVES);
+        let rows = &tree.rows[first * LANES..tree.len.min(leaves.end * LANES)];
+        let mut squared = vec![0.0; rows.len() * self.k];
+        nearest::search(tree, self.k, leaves, &mut |leaf, found| {
+            for (rank, found) in found.squared().iter().enumerate() {
+                let rest = &mut squared[rank * rows.len()..][(leaf - first) * LANES..rows.len()];
+                match rest.first_chunk_mut() {
+                    Some(whole) => *whole = *found,
+                    None => rest.copy_from_slice(&found[..rest.len()]),
+                }
+            }
+        });
+        (rows, squared)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::space::levels;
+    use crate::graph::space::samples::{clouds, sorted_squares};
+
+    #[test]
+    fn every_level_gives_the_bits_of_brute_force() {
+        for (len, dim) in [
+            (2, 1),
+            (5, 2),
+            (16, 3),
+            (17, 1),
+            (200, 4),
+            (1_100, 2),
+            (700, 7),
+            (600, 50),
+            (40, 2_000),
+        ] {
+            for (shape, points) in clouds(len, dim) {
+                let points = points.map(|value| value as f32);
+                let expected = sorted_squares(&points);
+                for k in [1, 3, 8, 21, 70, 1_000].map(|k| k.min(len - 1)) {
+                    for level in
+                        levels().into_iter().rev().take(if k > 70 { 1 } else { usize::MAX })
+                    {
+                        let lengths = Lengths::new(level, &points, k);
+                        for (rows, squared) in
+                            (0..lengths.chunks()).map(|index| lengths.chunk(index))
+                        {
+                            let chunk = Chunk { rows, squared: &squared };
+                            for rank in 1..=k {
+                                let wanted =
+                                    rows.iter().map(|&row| &expected[row as usize][rank - 1]);
+                                assert!(
+                                    wanted.eq(chunk.at_rank(rank)),
+                                    "{shape}, {len} by {dim}, {rank} of {k}, {level:?}"
+                                );
+                            }
+                        }
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn the_chunks_hold_each_row_once_on_any_number_of_threads() {
+        for (shape, points) in clouds(20_001, 3) {
+            let points = points.map(|value| value as f32);
+            let [one, three] = [1, 3].map(|threads| {
+                let pool = rayon::ThreadPoolBuilder::new().num_threads(threads).build().unwrap();
+                pool.install(|| {
+                    map_chunks(&points, 8, |chunk| (chunk.rows.to_vec(), chunk.squared.to_vec()))
+                })
+            });
+            assert!(one == three, "{shape}");
+            let mut rows: Vec<u32> = one.into_iter().flat_map(|chunk| chunk.0).collect();
+            rows.sort_unstable();
+            assert!(rows.into_iter().eq(0..20_001), "{shape}");
+        }
+    }
 }

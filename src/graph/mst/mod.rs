@@ -1,6 +1,18 @@
 //! The exact Euclidean minimum spanning tree.
+//!
+//! Edges are ordered by (squared length, low row, high row). No two are then equal, so there is
+//! only one such tree, whichever algorithm finds it, on however many threads.
+
+mod boruvka;
+mod outsider;
+mod prim;
+
+use fearless_simd::Level;
+use rayon::prelude::*;
 
 use super::Graph;
+use super::space::scale::Scale;
+use super::space::tree::Tree;
 use crate::points::Points;
 use crate::task::checkpoint;
 
@@ -12,30 +24,138 @@ pub enum Algorithm {
     Boruvka,
 }
 
-/// The tree's n - 1 edges, sorted by (length, low row, high row).
-pub fn mst(points: &Points, _algorithm: Algorithm) -> Graph {
-    let mut outside: Vec<(f64, u32, u32)> =
-        (1..points.len() as u32).map(|row| (f64::INFINITY, row, 0)).collect();
-    let (mut tree, mut newest) = (Vec::new(), 0);
-    while !outside.is_empty() {
-        checkpoint();
-        let (from, mut best) = (points.row(newest as usize), (f64::INFINITY, 0));
-        for (at, (least, row, via)) in outside.iter_mut().enumerate() {
-            let squared: f64 =
-                points.row(*row as usize).iter().zip(from).map(|(a, b)| (a - b) * (a - b)).sum();
-            if squared < *least {
-                (*least, *via) = (squared, newest);
-            }
-            if *least < best.0 {
-                best = (*least, at);
+/// The tree's n - 1 edges, each as [low row, high row], sorted by length and then by those.
+pub fn mst(points: &Points, algorithm: Algorithm) -> Graph {
+    mst_at(Level::new(), points, algorithm)
+}
+
+fn mst_at(level: Level, points: &Points, algorithm: Algorithm) -> Graph {
+    if points.len() < 2 {
+        return Graph::default();
+    }
+    let scale = Scale::of(points);
+    let by_prim = match algorithm {
+        Algorithm::Auto => points.len() < 500 || points.dim() >= points.len().ilog2() as usize,
+        chosen => chosen == Algorithm::Prim,
+    };
+    let mut edges = if by_prim {
+        prim::edges(level, points, &scale.factors)
+    } else {
+        boruvka::edges(&Tree::new(level, points, &scale.factors))
+    };
+    for edge in &mut edges {
+        *edge = Edge::new(scale.length(edge.weight()), edge.ends());
+    }
+    sharpen(&mut edges, points, &scale, |group| mst_at(level, group, algorithm));
+    sort(&mut edges);
+    Graph {
+        edges: edges.iter().map(|edge| edge.ends()).collect(),
+        lengths: edges.iter().map(|edge| edge.weight()).collect(),
+    }
+}
+
+/// Replaces the edges that are too short for `scale`, from the trees of their own surroundings.
+fn sharpen(edges: &mut Vec<Edge>, points: &Points, scale: &Scale, mst: impl Fn(&Points) -> Graph) {
+    let groups = scale.blurred_groups(points);
+    if groups.is_empty() {
+        return;
+    }
+    edges.retain(|edge| !scale.blurs(edge.weight()));
+    for rows in groups {
+        let tree = mst(&points.select(&rows));
+        let short = tree.edges.iter().zip(tree.lengths).filter(|(_, length)| scale.blurs(*length));
+        edges.extend(
+            short.map(|(ends, length)| Edge::new(length, ends.map(|end| rows[end as usize]))),
+        );
+    }
+}
+
+/// A weight that is not negative, and two rows, packed so that integers have the edges' order.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+struct Edge(u128);
+
+impl Edge {
+    const LAST: Self = Self(u128::MAX);
+
+    #[inline]
+    fn new(weight: f64, [a, b]: [u32; 2]) -> Self {
+        Self(u128::from(weight.to_bits()) << 64 | u128::from(a.min(b)) << 32 | u128::from(a.max(b)))
+    }
+
+    fn weight(self) -> f64 {
+        f64::from_bits((self.0 >> 64) as u64)
+    }
+
+    fn ends(self) -> [u32; 2] {
+        [(self.0 >> 32) as u32, self.0 as u32]
+    }
+}
+
+/// The standard library's sort, in pieces that threads can share and a cancelled call can skip.
+fn sort(edges: &mut [Edge]) {
+    checkpoint();
+    if edges.len() <= 1 << 17 {
+        return edges.sort_unstable();
+    }
+    let (low, _, high) = edges.select_nth_unstable(edges.len() / 2);
+    [low, high].into_par_iter().for_each(sort);
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::graph::space::levels;
+    use crate::graph::space::samples::{clouds, squared_distance};
+
+    fn kruskal(points: &Points) -> Graph {
+        let len = points.len() as u32;
+        let pairs = (0..len).flat_map(|low| (low + 1..len).map(move |high| [low, high]));
+        let mut pairs: Vec<_> =
+            pairs.map(|ends| (squared_distance(points, ends).to_bits(), ends)).collect();
+        pairs.sort_unstable();
+        let (mut labels, mut tree): (Vec<_>, _) = ((0..len).collect(), Vec::new());
+        for (squared, ends) in pairs {
+            let [kept, merged] = ends.map(|end| labels[end as usize]);
+            if kept != merged {
+                labels.iter_mut().filter(|label| **label == merged).for_each(|label| *label = kept);
+                tree.push((f64::from_bits(squared).sqrt().to_bits(), ends));
             }
         }
-        let (squared, row, via) = outside.swap_remove(best.1);
-        tree.push((squared.sqrt().to_bits(), [row.min(via), row.max(via)]));
-        newest = row;
+        tree.sort_unstable();
+        let (lengths, edges) =
+            tree.into_iter().map(|(bits, ends)| (f64::from_bits(bits), ends)).unzip();
+        Graph { edges, lengths }
     }
-    tree.sort_unstable();
-    let (lengths, edges) =
-        tree.into_iter().map(|(bits, ends)| (f64::from_bits(bits), ends)).unzip();
-    Graph { edges, lengths }
+
+    #[test]
+    fn both_algorithms_give_kruskals_edges_at_every_level() {
+        for (len, dim) in
+            [(0, 2), (1, 1), (2, 3), (5, 2), (17, 1), (130, 3), (333, 2), (300, 9), (100, 900)]
+        {
+            for (shape, points) in clouds(len, dim) {
+                let expected = kruskal(&points);
+                for level in levels() {
+                    for algorithm in [Algorithm::Prim, Algorithm::Boruvka] {
+                        let found = mst_at(level, &points, algorithm);
+                        assert!(
+                            found == expected,
+                            "{shape}, {len} by {dim}, {algorithm:?}, {level:?}"
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn boruvka_gives_prims_edges_when_threads_share_the_work() {
+        for dim in [2, 5] {
+            for (shape, points) in clouds(4_500, dim) {
+                assert!(
+                    mst(&points, Algorithm::Boruvka) == mst(&points, Algorithm::Prim),
+                    "{shape}, {dim}"
+                );
+            }
+        }
+    }
 }

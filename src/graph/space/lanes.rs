@@ -1,0 +1,176 @@
+//! Arithmetic on sixteen points at once.
+//!
+//! A squared distance is always summed axis by axis, with no fused multiply-add. So it has the same
+//! bits at every SIMD level, and is never below the distance to a box around one of its ends.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{f32x16, f64x8, i32x16};
+
+pub const LANES: usize = 16;
+
+/// One value for each point of a block. A block of points is one such row for each axis.
+pub type Row<T> = [T; LANES];
+
+/// A set of lanes, one bit for each.
+pub type LaneSet = u32;
+
+/// The precision of a search: `f32` for lengths alone, `f64` for graphs.
+pub trait Real: SimdFloatElement + Send + Sync {
+    /// 512 bits: a whole [`Row`], or half of one.
+    type Vector<S: Simd>: SimdFloat<S, Element = Self>;
+    const INFINITY: Self;
+    /// Whether a search keeps track of which points it found.
+    const NAMED: bool;
+
+    /// A point's position as a lane's value: exact if [`Self::NAMED`].
+    fn name(position: usize) -> Self;
+
+    /// An integer that never falls as the value rises.
+    fn key(self) -> i32;
+
+    /// The lesser and the greater, lane by lane, of values that are not negative.
+    fn sort<S: Simd>(a: Self::Vector<S>, b: Self::Vector<S>) -> [Self::Vector<S>; 2];
+}
+
+impl Real for f32 {
+    type Vector<S: Simd> = f32x16<S>;
+    const INFINITY: Self = Self::INFINITY;
+    const NAMED: bool = false;
+
+    #[inline(always)]
+    fn name(position: usize) -> Self {
+        position as Self
+    }
+
+    #[inline(always)]
+    fn key(self) -> i32 {
+        sign_magnitude_key(self.to_bits() as i32)
+    }
+
+    #[inline(always)]
+    fn sort<S: Simd>(a: f32x16<S>, b: f32x16<S>) -> [f32x16<S>; 2] {
+        // The bits have the same order, and x86 compares integers up to twice as fast.
+        let (a, b): (i32x16<S>, i32x16<S>) = (a.bitcast(), b.bitcast());
+        [a.min(b).bitcast(), a.max(b).bitcast()]
+    }
+}
+
+impl Real for f64 {
+    type Vector<S: Simd> = f64x8<S>;
+    const INFINITY: Self = Self::INFINITY;
+    const NAMED: bool = true;
+
+    #[inline(always)]
+    fn name(position: usize) -> Self {
+        Self::from(position as u32)
+    }
+
+    #[inline(always)]
+    fn key(self) -> i32 {
+        sign_magnitude_key((self.to_bits() >> 32) as i32)
+    }
+
+    #[inline(always)]
+    fn sort<S: Simd>(a: f64x8<S>, b: f64x8<S>) -> [f64x8<S>; 2] {
+        [a.min(b), a.max(b)]
+    }
+}
+
+#[inline(always)]
+fn sign_magnitude_key(bits: i32) -> i32 {
+    bits ^ (bits >> 31 & i32::MAX)
+}
+
+/// How many vectors make a [`Row`].
+pub const fn parts<T>() -> usize {
+    size_of::<Row<T>>() / 64
+}
+
+#[inline(always)]
+pub fn load<S: Simd, T: Real>(simd: S, row: &Row<T>, part: usize) -> T::Vector<S> {
+    let width = LANES / parts::<T>();
+    T::Vector::from_slice(simd, &row[part * width..][..width])
+}
+
+#[inline(always)]
+pub fn store<S: Simd, T: Real>(vector: T::Vector<S>, row: &mut Row<T>, part: usize) {
+    let width = LANES / parts::<T>();
+    vector.store_slice(&mut row[part * width..][..width]);
+}
+
+/// The lanes in which `a < b`.
+#[inline(always)]
+pub fn below<S: Simd, T: Real>(simd: S, a: &Row<T>, b: &Row<T>) -> LaneSet {
+    let mut lanes = 0;
+    for part in 0..parts::<T>() {
+        let bits = load(simd, a, part).simd_lt(load(simd, b, part)).to_bitmask();
+        lanes |= (bits as LaneSet) << (part * LANES / parts::<T>());
+    }
+    lanes
+}
+
+/// The members of a set, in rising order.
+#[inline(always)]
+pub fn members(mut lanes: LaneSet) -> impl Iterator<Item = usize> {
+    std::iter::from_fn(move || (lanes != 0).then(|| take_first(&mut lanes)))
+}
+
+/// Removes a set's first member. An empty set gives lane 0.
+#[inline(always)]
+pub fn take_first(lanes: &mut LaneSet) -> usize {
+    let first = lanes.trailing_zeros() as usize % LANES;
+    *lanes &= lanes.wrapping_sub(1);
+    first
+}
+
+/// The squared distances from the points in some `lanes` of one block to each point of another.
+#[inline(always)]
+pub fn distances<S: Simd, T: Real, const N: usize>(
+    simd: S,
+    from: &[Row<T>],
+    lanes: [usize; N],
+    to: &[Row<T>],
+) -> [Row<T>; N] {
+    let mut sums = [[T::Vector::splat(simd, T::default()); 2]; N];
+    for (from, to) in from.iter().zip(to) {
+        for (sum, lane) in sums.iter_mut().zip(lanes) {
+            for (part, sum) in sum.iter_mut().enumerate().take(parts::<T>()) {
+                let step = load(simd, to, part) - from[lane % LANES];
+                *sum += step * step;
+            }
+        }
+    }
+    into_rows::<S, T, N>(sums)
+}
+
+/// The squared distances from each point of a block to some boxes, given as each axis's ends.
+#[inline(always)]
+pub fn gaps<S: Simd, T: Real, const N: usize>(
+    simd: S,
+    block: &[Row<T>],
+    boxes: [&[[T; 2]]; N],
+) -> [Row<T>; N] {
+    let mut sums = [[T::Vector::splat(simd, T::default()); 2]; N];
+    for (axis, row) in block.iter().enumerate() {
+        for (sum, ends) in sums.iter_mut().zip(boxes) {
+            let [low, high] = ends[axis];
+            for (part, sum) in sum.iter_mut().enumerate().take(parts::<T>()) {
+                let point = load(simd, row, part);
+                let step = point - point.max(low).min(high);
+                *sum += step * step;
+            }
+        }
+    }
+    into_rows::<S, T, N>(sums)
+}
+
+#[inline(always)]
+fn into_rows<S: Simd, T: Real, const N: usize>(vectors: [[T::Vector<S>; 2]; N]) -> [Row<T>; N] {
+    let mut rows = [[T::default(); LANES]; N];
+    for (row, vectors) in rows.iter_mut().zip(vectors) {
+        for (part, &vector) in vectors.iter().enumerate().take(parts::<T>()) {
+            store(vector, row, part);
+        }
+    }
+    rows
+}

@@ -1,0 +1,248 @@
+//! A balanced kd-tree with tight boxes, whose leaves are blocks of sixteen points.
+//!
+//! A point's *position* is its place in the tree's order: `LANES * leaf + lane`. Only the last leaf
+//! may be short, and its spare lanes repeat one of its points.
+
+use fearless_simd::prelude::*;
+use fearless_simd::{Level, dispatch};
+
+use super::lanes::{LANES, LaneSet, Real, Row, load, parts};
+use super::median::{SLACK, middle, partition};
+use crate::points::Points;
+use crate::task::checkpoint;
+
+/// Subtrees with fewer coordinates are built by one thread.
+const PARALLEL_COORDINATES: usize = 1 << 14;
+
+pub struct Tree<T> {
+    pub level: Level,
+    pub len: usize,
+    pub dim: usize,
+    /// In preorder: a node's left child follows it.
+    pub nodes: Vec<Node>,
+    /// Each position's row in the input.
+    pub rows: Vec<u32>,
+    coordinates: Vec<T>,
+    boxes: Vec<[T; 2]>,
+}
+
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Node {
+    /// How many nodes ahead the right child is; 0 in a leaf.
+    pub to_right: u32,
+    pub first_leaf: u32,
+    pub least_row: u32,
+}
+
+impl<T: Real> Tree<T> {
+    /// The tree of at least one point, with each axis multiplied by its factor.
+    pub fn new(level: Level, points: &Points<T>, factors: &[T]) -> Self {
+        let (len, dim) = (points.len(), points.dim());
+        let padded = len.next_multiple_of(LANES);
+        let mut rows: Vec<u32> = (0..padded).map(|row| row.min(len - 1) as u32).collect();
+        let mut coordinates = vec![T::default(); padded * dim];
+        for (tile, rows) in rows.chunks(16 * LANES).enumerate() {
+            checkpoint();
+            for (axis, column) in coordinates.chunks_exact_mut(padded).enumerate() {
+                for (value, &row) in column[tile * 16 * LANES..].iter_mut().zip(rows) {
+                    *value = points.coordinates()[row as usize * dim + axis] * factors[axis];
+                }
+            }
+        }
+        let mut nodes = vec![Node::default(); 2 * padded / LANES - 1];
+        let mut boxes = vec![[T::default(); 2]; nodes.len() * dim];
+        let root = Subtree {
+            len,
+            first_leaf: 0,
+            points: Columns { coordinates: &mut coordinates, rows: &mut rows },
+            spare: Columns {
+                coordinates: &mut vec![T::default(); padded * dim],
+                rows: &mut vec![0; padded],
+            },
+            swapped: false,
+            nodes: &mut nodes,
+            boxes: &mut boxes,
+        };
+        root.build(level, dim, &mut vec![0; 2 * (padded + SLACK * padded.div_ceil(LANES * LANES))]);
+        Self { level, len, dim, nodes, rows, coordinates, boxes }
+    }
+
+    pub fn leaves(&self) -> usize {
+        self.rows.len() / LANES
+    }
+
+    #[inline(always)]
+    pub fn block(&self, leaf: usize) -> &[Row<T>] {
+        &self.coordinates.as_chunks().0[leaf * self.dim..][..self.dim]
+    }
+
+    /// The lanes of a leaf that hold points of their own.
+    #[inline(always)]
+    pub fn filled(&self, leaf: usize) -> LaneSet {
+        (1 << (self.len - leaf * LANES).min(LANES)) - 1
+    }
+
+    /// The least and greatest coordinate in a node, on each axis.
+    #[inline(always)]
+    pub fn bounds(&self, node: usize) -> &[[T; 2]] {
+        &self.boxes[node * self.dim..][..self.dim]
+    }
+}
+
+/// A subtree's points, one axis after another. For a leaf, that is its block.
+struct Columns<'a, T> {
+    coordinates: &'a mut [T],
+    rows: &'a mut [u32],
+}
+
+impl<T> Columns<'_, T> {
+    fn split(self, left: usize, dim: usize) -> [Self; 2] {
+        let (coordinates, rows) =
+            (self.coordinates.split_at_mut(left * dim), self.rows.split_at_mut(left));
+        [
+            Self { coordinates: coordinates.0, rows: rows.0 },
+            Self { coordinates: coordinates.1, rows: rows.1 },
+        ]
+    }
+}
+
+/// A subtree to be built. Each split moves its points to the spare buffer, and the two swap roles.
+struct Subtree<'a, T> {
+    len: usize,
+    first_leaf: usize,
+    points: Columns<'a, T>,
+    spare: Columns<'a, T>,
+    /// Whether `spare` is the buffer that the tree keeps.
+    swapped: bool,
+    nodes: &'a mut [Node],
+    boxes: &'a mut [[T; 2]],
+}
+
+impl<T: Real> Subtree<'_, T> {
+    /// Returns the least row.
+    fn build(mut self, level: Level, dim: usize, scratch: &mut [i32]) -> u32 {
+        let padded = self.points.rows.len();
+        let left_leaves = padded / LANES / 2;
+        let left = left_leaves * LANES;
+        dispatch!(level, simd => self.measure_and_split(simd, dim, left, scratch));
+        let Self { len, first_leaf, points, spare, swapped, nodes, boxes } = self;
+        let (node, nodes) = nodes.split_first_mut().expect("a subtree has a root");
+        node.first_leaf = first_leaf as u32;
+        if padded == LANES {
+            if swapped {
+                spare.coordinates.copy_from_slice(points.coordinates);
+                spare.rows.copy_from_slice(points.rows);
+            }
+            // Splits keep the rows' order only among equal keys.
+            node.least_row = points.rows.iter().copied().fold(u32::MAX, u32::min);
+            return node.least_row;
+        }
+        let left_nodes = 2 * left_leaves - 1;
+        let (nodes, boxes) =
+            (nodes.split_at_mut(left_nodes), boxes[dim..].split_at_mut(left_nodes * dim));
+        let ([left_points, right_points], [left_spare, right_spare]) =
+            (spare.split(left, dim), points.split(left, dim));
+        let child = |len, first_leaf, points, spare, nodes, boxes| Subtree {
+            len,
+            first_leaf,
+            points,
+            spare,
+            swapped: !swapped,
+            nodes,
+            boxes,
+        };
+        let first = child(left, first_leaf, left_points, left_spare, nodes.0, boxes.0);
+        let second = child(
+            len - left,
+            first_leaf + left_leaves,
+            right_points,
+            right_spare,
+            nodes.1,
+            boxes.1,
+        );
+        let least = if padded * dim < PARALLEL_COORDINATES || left < LANES * LANES {
+            (first.build(level, dim, scratch), second.build(level, dim, scratch))
+        } else {
+            checkpoint();
+            let scratch = scratch.split_at_mut(2 * (left + SLACK * (left / (LANES * LANES))));
+            rayon::join(
+                || first.build(level, dim, scratch.0),
+                || second.build(level, dim, scratch.1),
+            )
+        };
+        node.to_right = left_nodes as u32 + 1;
+        node.least_row = least.0.min(least.1);
+        node.least_row
+    }
+
+    /// Finds the root's box. Then, unless `left` is 0, moves that many points from the low end of
+    /// the widest axis to the start of the spare buffer, and the others after them.
+    #[inline(always)]
+    fn measure_and_split<S: Simd>(
+        &mut self,
+        simd: S,
+        dim: usize,
+        left: usize,
+        scratch: &mut [i32],
+    ) {
+        let (len, padded) = (self.len, self.points.rows.len());
+        let (mut widest, mut width) = (0, T::default());
+        for axis in 0..dim {
+            let ends =
+                extent(simd, self.points.coordinates[axis * padded..][..padded].as_chunks().0);
+            self.boxes[axis] = ends;
+            if ends[1] - ends[0] > width {
+                (widest, width) = (axis, ends[1] - ends[0]);
+            }
+        }
+        if left == 0 {
+            return;
+        }
+        let (keys, order) = scratch.split_at_mut(padded + SLACK);
+        let column = &self.points.coordinates[widest * padded..][..len];
+        // A key has fewer bits than a coordinate, and is finest near the centre. If it cannot tell
+        // the points around the median apart, the second try is centred on one of those.
+        let mut centre = middle([column[0], column[len / 2], column[len - 1]]);
+        for _ in 0..2 {
+            keys.iter_mut().zip(column).for_each(|(key, &value)| *key = (value - centre).key());
+            let tied = partition(simd, keys, len, left, order);
+            centre = column[order[tied.start] as usize];
+            if tied.len() < LANES || centre == column[order[tied.end - 1] as usize] {
+                break;
+            }
+        }
+        let last = order[len - 1];
+        order[len..padded].fill(last);
+        let (order, right) = (&order[..padded], padded - left);
+        gather(self.points.rows, order, self.spare.rows);
+        let (low, high) = self.spare.coordinates.split_at_mut(left * dim);
+        for axis in 0..dim {
+            let column = &self.points.coordinates[axis * padded..][..padded];
+            gather(column, &order[..left], &mut low[axis * left..][..left]);
+            gather(column, &order[left..], &mut high[axis * right..][..right]);
+        }
+    }
+}
+
+#[inline(always)]
+fn extent<S: Simd, T: Real>(simd: S, column: &[Row<T>]) -> [T; 2] {
+    let mut low = load(simd, &column[0], 0);
+    let mut high = low;
+    for row in column {
+        for part in 0..parts::<T>() {
+            (low, high) = (low.min(load(simd, row, part)), high.max(load(simd, row, part)));
+        }
+    }
+    [low.reduce_min(), high.reduce_max()]
+}
+
+#[inline(always)]
+fn gather<T: Copy>(values: &[T], order: &[i32], gathered: &mut [T]) {
+    for (gathered, order) in
+        gathered.as_chunks_mut::<8>().0.iter_mut().zip(order.as_chunks::<8>().0)
+    {
+        for (value, &index) in gathered.iter_mut().zip(order) {
+            *value = values[index as u32 as usize];
+        }
+    }
+}
