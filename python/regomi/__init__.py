@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import Any
 
 from regomi._core import __version__
+from regomi._entropy import entropy
 from regomi._information import copula, mutual_info, total_correlation
 from regomi._tables import pairwise, scores
 
@@ -15,7 +16,7 @@ _NAMES = {
     "confidence_interval": "_inference",
 }
 
-__all__ = ["__version__", "copula", "mutual_info", "pairwise", "scores", "total_correlation"]
+__all__ = ["__version__", "copula", "entropy", "mutual_info", "pairwise", "scores", "total_correlation"]
 
 
 def __getattr__(name: str) -> Any:

@@ -54,6 +54,29 @@ class Source(NamedTuple):
             raise TypeError(f"{self.name} has type {values.dtype}, which has no order")
         return Column(self.name, self.spread(keys), nominal)
 
+    def is_discrete(self) -> bool:
+        """Whether the values are strings, categories or booleans, rather than measurements."""
+        if self.values.dtype.kind != "O":
+            return self.categories or self.unordered or self.values.dtype.kind in "bSUT"
+        present = [value for value in self.values if not is_missing(value)]
+        return self.column().nominal or (
+            bool(present) and all(isinstance(value, bool | np.bool_) for value in present)
+        )
+
+    def numbers(self) -> NDArray[np.float64]:
+        """The values up to a common shift, with NaN for missing."""
+        values, kind = self.values, self.values.dtype.kind
+        if kind in "iu" and len(values) and np.abs(values, dtype=float).max() > 2**53:
+            values = values.astype(np.uint64) - np.uint64(int(values.min()) % 2**64)
+        elif kind == "O" and all(isinstance(v, _NUMBERS) or is_missing(v) for v in values):
+            values = np.array([np.nan if is_missing(v) else v for v in values], np.float64)
+        elif kind not in "biuf":
+            raise TypeError(
+                f"{self.name} must hold real numbers, not {values.dtype}; "
+                "give dates and durations as numbers in a unit of your choice"
+            )
+        return self.spread(np.require(values, np.float64, "A"))
+
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Puts one value for each of `self.values` in its row, and marks the other rows missing."""
         if self.present is None:

@@ -24,6 +24,9 @@ def mutual_info(
 def total_correlation(
     samples: Sequence[_Columns], is_batch: bool, options: Options, runner: Runner
 ) -> _Floats: ...
+def entropy(
+    samples: Sequence[_Columns], is_batch: bool, options: Options, runner: Runner
+) -> _Floats: ...
 def pairs(
     left: _Columns,
     right: _Columns | None,

@@ -38,11 +38,11 @@ class EntropyKeywords(UnitKeywords, total=False):
     alpha: float | Sequence[float]
     graph: GraphName
     k: int | Sequence[int] | None
+    keep: float | None
     method: Method
 
 
 class InfoKeywords(EntropyKeywords, total=False):
-    keep: float | None
     normalize: bool
     clip: bool
 

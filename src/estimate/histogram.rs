@@ -6,14 +6,15 @@ use std::sync::Arc;
 
 use super::Order;
 use crate::copula::Column;
+use crate::points::Points;
 
 /// Scott's bin width for a column with this standard deviation.
-pub(super) fn bin_width(deviation: f64, n: usize, dim: usize) -> f64 {
+fn bin_width(deviation: f64, n: usize, dim: usize) -> f64 {
     3.49 * deviation * (n as f64).powf(-1.0 / (dim + 2) as f64)
 }
 
 /// The entropy of the bins' shares, where `bin(row, axis)` is a whole number.
-pub(super) fn entropy(
+fn binned_entropy(
     (n, dim): (usize, usize),
     bin: impl Fn(usize, usize) -> f64,
     orders: &[Order],
@@ -21,6 +22,22 @@ pub(super) fn entropy(
     let axis = |axis| Column::from_numbers("", (0..n).map(|row| bin(row, axis)));
     let counts = Column::joint(&(0..dim).map(axis).collect::<Vec<_>>()).counts();
     orders.iter().map(|order| order.discrete_entropy(&counts)).collect()
+}
+
+/// The differential entropy of the histogram of the points.
+pub(super) fn entropy(points: &Points, orders: &[Order]) -> Vec<f64> {
+    let (n, dim) = (points.len(), points.dim());
+    let grid = |axis: usize| {
+        let values = || points.rows().map(|point| point[axis]);
+        let mean = values().sum::<f64>() / n as f64;
+        let deviation =
+            values().fold(0.0, |sum, value| (value - mean).hypot(sum)) / (n as f64).sqrt();
+        (values().fold(f64::MAX, f64::min), bin_width(deviation, n, dim))
+    };
+    let (starts, widths): (Vec<f64>, Vec<f64>) = (0..dim).map(grid).unzip();
+    let bin = |row, axis: usize| ((points.row(row)[axis] - starts[axis]) / widths[axis]).floor();
+    let log_volume: f64 = widths.iter().map(|width| width.ln()).sum();
+    binned_entropy((n, dim), bin, orders).iter().map(|entropy| entropy + log_volume).collect()
 }
 
 /// Minus the entropy of the histogram of the empirical copula.
@@ -31,5 +48,8 @@ pub(super) fn information(ranks: &[Arc<Vec<u32>>], orders: &[Order]) -> Vec<f64>
         let ranks: &[u32] = &ranks[axis];
         ((f64::from(ranks[row]) + 0.5) / n as f64 * bins).floor()
     };
-    entropy((n, dim), bin, orders).iter().map(|entropy| dim as f64 * bins.ln() - entropy).collect()
+    binned_entropy((n, dim), bin, orders)
+        .iter()
+        .map(|entropy| dim as f64 * bins.ln() - entropy)
+        .collect()
 }

@@ -84,10 +84,7 @@ pub fn check(columns: &[Column], grouped: bool, settings: &Settings) -> Result<(
             is_plain || !column.is_nominal(),
             "{name} holds labels, which need alpha=1 and method='calibrated'"
         );
-        ensure!(
-            settings.nan_policy != NanPolicy::Raise || column.missing() == 0,
-            "{name} has missing values, and nan_policy is 'raise'"
-        );
+        settings.check_missing(name, column.missing() > 0)?;
     }
     Ok(())
 }

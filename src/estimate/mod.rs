@@ -5,6 +5,7 @@
 //! with that of a sample whose answer is known ([`null`]).
 
 pub mod continuous;
+pub mod entropy;
 pub mod functional;
 pub mod gaussian;
 pub mod group;
@@ -16,6 +17,7 @@ mod order;
 pub mod pair;
 pub mod paper;
 pub mod robust;
+pub mod rounding;
 mod settings;
 pub mod table;
 

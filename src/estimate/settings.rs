@@ -99,6 +99,13 @@ impl Settings {
         self.orders.iter().all(Order::is_shannon)
     }
 
+    /// Refuses a column with missing values, if that is the policy.
+    pub fn check_missing(&self, name: &str, has_missing: bool) -> Result<()> {
+        let is_refused = has_missing && self.nan_policy == NanPolicy::Raise;
+        ensure!(!is_refused, "{name} has missing values, and nan_policy is 'raise'");
+        Ok(())
+    }
+
     /// Refuses a given k that `n` rows cannot serve.
     pub fn check_k(&self, n: usize) -> Result<()> {
         let k = self.farthest_rank();

@@ -6,6 +6,7 @@ use rayon::prelude::*;
 
 use crate::copula::{Column, MISSING_KEY, float_key};
 use crate::error::{Error, Limit, Result, try_vec};
+use crate::estimate::entropy::Numbers;
 use crate::estimate::{GraphKind, Method, NanPolicy, Order, Settings};
 use crate::task::checkpoint;
 
@@ -43,6 +44,12 @@ impl Unranked {
 }
 
 impl ColumnArg<'_> {
+    /// A copy of the values themselves, if they are floats.
+    pub fn numbers(&self) -> Option<Numbers> {
+        let Values::Floats(values) = &self.values else { return None };
+        Some(Numbers { name: self.name.clone(), values: values.as_array().to_vec() })
+    }
+
     fn copy(&self) -> Result<(String, Vec<u64>, bool)> {
         let keys = match &self.values {
             Values::Floats(values) => keys(values, float_key),

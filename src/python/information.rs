@@ -1,13 +1,16 @@
-//! Bindings for information and the copula. Each result's last axis is the order.
+//! Bindings for information, entropy and the copula. Each result's last axis is the order.
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
+use rayon::iter::Either;
 use rayon::prelude::*;
 
 use super::columns::{ColumnArg, Options, Unranked};
 use super::convert::Runner;
 use crate::copula;
 use crate::error::Result;
+use crate::estimate::Settings;
+use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::information::{self, Measure};
 use crate::estimate::table::Table;
 use crate::task;
@@ -16,6 +19,7 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(empirical_copula, module)?)?;
     module.add_function(wrap_pyfunction!(mutual_info, module)?)?;
     module.add_function(wrap_pyfunction!(total_correlation, module)?)?;
+    module.add_function(wrap_pyfunction!(entropy, module)?)?;
     module.add_function(wrap_pyfunction!(pairs, module)?)
 }
 
@@ -44,9 +48,9 @@ fn mutual_info<'py>(
         Ok((Unranked::copy(x)?, Unranked::copy(y)?, Unranked::copy(given)?))
     };
     let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
-    each_sample(py, samples, is_batch, options, &runner, |(x, y, given), settings| {
+    each_sample(py, samples, options, &runner, |(x, y, given), settings| {
         let (x, y) = rayon::join(|| x.rank(), || y.rank());
-        information::mutual(&x, &y, &given.rank(), settings)
+        values(information::mutual(&x, &y, &given.rank(), settings)?, is_batch, settings)
     })
 }
 
@@ -60,32 +64,48 @@ fn total_correlation<'py>(
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let samples = samples.iter().map(|data| Unranked::copy(data)).collect::<Result<Vec<_>>>()?;
-    each_sample(py, samples, is_batch, options, &runner, |data, settings| {
-        information::total(&data.rank(), settings)
+    each_sample(py, samples, options, &runner, |data, settings| {
+        values(information::total(&data.rank(), settings)?, is_batch, settings)
     })
+}
+
+/// One row for each sample. Its columns are all labels, or all floats.
+#[pyfunction]
+fn entropy<'py>(
+    py: Python<'py>,
+    samples: Vec<Vec<ColumnArg<'py>>>,
+    is_batch: bool,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Bound<'py, PyArray2<f64>>> {
+    let copy = |data: &Vec<ColumnArg>| match data.iter().map(ColumnArg::numbers).collect() {
+        Some(numbers) => Ok(Either::Left(numbers)),
+        None => Unranked::copy(data).map(Either::Right),
+    };
+    let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    each_sample(py, samples, options, &runner, |data, settings| match data {
+        Either::Left(numbers) => differential(numbers, is_batch, settings),
+        Either::Right(labels) => discrete(&labels.rank(), is_batch, settings),
+    })
+}
+
+fn values(measure: Measure, is_batch: bool, settings: &Settings) -> Result<Vec<f64>> {
+    Ok(if is_batch { measure } else { measure.required(settings)? }.values(settings))
 }
 
 fn each_sample<'py, S: Send>(
     py: Python<'py>,
     samples: Vec<S>,
-    is_batch: bool,
     options: Options,
     runner: &Runner,
-    measure: impl Fn(S, &crate::estimate::Settings) -> Result<Measure> + Sync,
+    estimate: impl Fn(S, &Settings) -> Result<Vec<f64>> + Sync,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let settings = options.settings()?;
     let shape = [samples.len(), settings.orders.len()];
-    let values = |sample| {
-        let mut measure = measure(sample, &settings)?;
-        if !is_batch {
-            measure = measure.required(&settings)?;
-        }
-        task::advance(1);
-        Ok(measure.values(&settings))
-    };
+    let row = |sample| estimate(sample, &settings).inspect(|_| task::advance(1));
     let rows: Vec<Vec<f64>> = runner.run(py, || {
         task::expect(samples.len());
-        samples.into_par_iter().panic_fuse().map(values).collect()
+        samples.into_par_iter().panic_fuse().map(row).collect()
     })?;
     rows.concat().into_pyarray(py).reshape(shape)
 }

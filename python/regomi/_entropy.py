@@ -1,0 +1,60 @@
+"""Shannon and Rényi entropy."""
+
+from typing import Any, Unpack
+
+from regomi import _core
+from regomi._columns import Column
+from regomi._inputs import Sample, read_batch
+from regomi._options import EntropyKeywords, Report, parse
+from regomi._progress import reporting
+
+
+def entropy(
+    data: Any, *, progress: bool | Report = False, **keywords: Unpack[EntropyKeywords]
+) -> Any:
+    """The joint entropy of the columns of `data`, in nats: H = log E[f^(alpha - 1)] / (1 - alpha).
+
+    Numbers give differential entropy, in their own units; rounded ones give that of what was
+    measured. Strings, categoricals and booleans give the discrete entropy of their shares. The
+    graph estimator is that of Hero and Michel (1998), as in equation 5 of "REGO", AISTATS 2010.
+
+    Parameters
+    ----------
+    data
+        A column, a table of shape (n, d), or a batch of shape (batch, n, d).
+    progress, **keywords
+        See "Keywords" in the reference.
+
+    Returns
+    -------
+    A float. A batch adds a first axis, and a sequence of orders a last one.
+
+    Examples
+    --------
+    >>> import numpy as np, regomi
+    >>> box = np.random.default_rng(0).uniform(0, 4, size=(20_000, 2))
+    >>> regomi.entropy(box, alpha=[0.5, 1], base=2).round(1)
+    array([4., 4.])
+    >>> regomi.entropy(["heads", "tails"] * 50, base=2)
+    1.0
+    """
+    options = parse("entropy", keywords, EntropyKeywords)
+    samples, is_batch = read_batch(data, "data")
+    columns = [_columns(sample) for sample in samples]
+    with reporting(progress, "samples") as report:
+        values = _core.entropy(columns, is_batch, options, options.runner(report))
+    return options.finish(values if is_batch else values[0])
+
+
+def _columns(sample: Sample) -> list[Column]:
+    labels = [source for source in sample.sources if source.is_discrete()]
+    if not labels:
+        return [Column(source.name, source.numbers(), False) for source in sample.sources]
+    if len(labels) < len(sample.sources):
+        number = next(source for source in sample.sources if not source.is_discrete())
+        raise ValueError(
+            f"{labels[0].name} holds labels and {number.name} numbers, and discrete and "
+            "differential entropy do not add up: take them apart, or make both labels"
+        )
+    # Information pools the rare labels of a nominal column; entropy counts each.
+    return [column._replace(nominal=False) for column in sample.columns()]

@@ -1,0 +1,120 @@
+//! The default estimator of differential entropy.
+//!
+//! Shannon entropy is the sum of the columns' own, from spacings, minus their total correlation.
+//! Another order adds how far its power mean of the edge volumes lies from Shannon's. A finite sample
+//! shows too little of that in tails and too much at walls, so it is read on a scale through two
+//! shapes for which it is known: 0 for uniform points, and a closed form for Gaussian ones.
+
+use rayon::prelude::*;
+
+use super::measured::bulk_spectrum;
+use crate::copula::Column;
+use crate::error::{Result, ensure};
+use crate::estimate::functional::{Cloud, Offsets, PowerMean, log_volumes};
+use crate::estimate::null::{self, Family, Key};
+use crate::estimate::pair::line::windows;
+use crate::estimate::{Order, Settings, information};
+use crate::points::Points;
+use crate::random::Stream;
+use crate::task::checkpoint;
+
+/// Below this many rows, two columns may have the same ranks by chance.
+const COPY_BY_CHANCE: usize = 16;
+
+/// The entropy at each order of standard points, whose columns have these names.
+pub fn entropy(points: &Points, names: &[String], settings: &Settings) -> Result<Vec<f64>> {
+    let (n, dim) = (points.len(), points.dim());
+    ensure!(
+        n > dim + 1,
+        "the entropy of {dim} columns needs over {} complete rows, not {n}",
+        dim + 1
+    );
+    let spectrum = bulk_spectrum(points);
+    let variances = || spectrum.variances.iter().copied();
+    let thinness = (variances().fold(f64::MAX, f64::min) / variances().fold(0.0, f64::max)).sqrt();
+    ensure!(
+        thinness > 1e-7,
+        "a column is a linear function of the others, so the data have no density: leave it out"
+    );
+    let (white, log_growth) = spectrum.rescale(points, |variance| variance.sqrt().recip());
+
+    // Ranks cannot see a cloud that is only a few of their steps thick, but whitening can.
+    let shannon = if thinness < (50.0 / n as f64).min(0.05) {
+        shannon(&white, names, settings)? - log_growth
+    } else {
+        shannon(points, names, settings)?
+    };
+    if settings.is_shannon() {
+        return Ok(vec![shannon; settings.orders.len()]);
+    }
+    Ok(excesses(&white, settings)?.iter().map(|excess| shannon + excess).collect())
+}
+
+fn shannon(points: &Points, names: &[String], settings: &Settings) -> Result<f64> {
+    let values = |axis: usize| points.rows().map(move |point| point[axis]);
+    let shannon = Settings { orders: vec![Order::shannon()], clip: false, ..settings.clone() };
+    let own = |axis| by_spacings(values(axis).collect(), &shannon.orders)[0];
+    let own: Vec<f64> = (0..points.dim()).into_par_iter().map(own).collect();
+    if let [alone] = own[..] {
+        return Ok(alone);
+    }
+    let column = |(axis, name): (usize, &String)| Column::from_numbers(name, values(axis));
+    let columns: Vec<Column> = names.par_iter().enumerate().map(column).collect();
+    for (at, b) in columns.iter().enumerate().filter(|_| points.len() >= COPY_BY_CHANCE) {
+        for a in &columns[..at] {
+            let (first, second) = (a.name(), b.name());
+            ensure!(
+                !a.is_copy_of(b),
+                "{second} is a function of {first}, so the data have no density: leave it out"
+            );
+        }
+    }
+    Ok(own.iter().sum::<f64>() - information::total(&columns, &shannon)?.information[0])
+}
+
+/// For each order, its entropy minus Shannon's.
+fn excesses(white: &Points, settings: &Settings) -> Result<Vec<f64>> {
+    let (n, dim) = (white.len(), white.dim());
+    let edges = settings.edges(n);
+    let orders = [&settings.orders[..], &[Order::shannon()]].concat();
+    let measure = |cloud: Cloud| -> Result<Vec<f64>> {
+        let volumes = match cloud {
+            Cloud::Measured(line) | Cloud::Ranked(line) if dim == 1 => {
+                by_spacings(line.coordinates().to_vec(), &orders)
+            }
+            _ => log_volumes(cloud, &edges, &orders, Offsets::default())?,
+        };
+        Ok(volumes.iter().map(|volume| volume - volumes[orders.len() - 1]).collect())
+    };
+    let reference = |family, draw: fn(usize, usize, &mut Stream) -> Points| {
+        let key = Key::new(family, n, dim, &edges, &orders);
+        null::cached(key, |rng| measure(Cloud::Ranked(&draw(n, dim, rng)))).map(|null| null.means)
+    };
+    let flat = reference(Family::FlatShape, null::uniform_points)?;
+    let bell = reference(Family::BellShape, null::normal_points)?;
+    let own = measure(Cloud::Measured(white))?;
+    let excess = |(at, order): (usize, &Order)| {
+        if order.is_shannon() {
+            return 0.0;
+        }
+        let known = dim as f64 / 2.0 * (-order.alpha().ln() / order.power() - 1.0);
+        // Where the two shapes look much alike, a steeper scale would only magnify noise.
+        (own[at] - flat[at]) / ((bell[at] - flat[at]) / known).max(0.2)
+    };
+    Ok(settings.orders.iter().enumerate().map(excess).collect())
+}
+
+/// The entropy of one column at each order, from the width of a window around each value.
+fn by_spacings(mut values: Vec<f64>, orders: &[Order]) -> Vec<f64> {
+    values.par_sort_unstable_by(f64::total_cmp);
+    let entropy = |order: &Order| {
+        checkpoint();
+        let volume = |window: Option<(usize, usize)>| {
+            let (low, high) = window.unwrap_or((0, values.len() - 1));
+            (values[high] - values[low]).max(f64::MIN_POSITIVE).ln() - order.log_count(high - low)
+        };
+        let volumes = windows(values.len(), order).map(volume);
+        PowerMean::of(order.power(), volumes).log() + order.log_count(values.len() + 1)
+    };
+    orders.iter().map(entropy).collect()
+}

@@ -1,0 +1,85 @@
+//! Columns of measurements, made ready for a density: complete, without ties, and near unit scale.
+
+use rayon::prelude::*;
+
+use crate::copula::Spectrum;
+use crate::error::{Error, Result, ensure};
+use crate::estimate::rounding::{Atom, spread};
+use crate::points::Points;
+use crate::random::stream;
+use crate::task::checkpoint;
+
+/// A column of numbers, in which NaN is missing.
+#[derive(Debug, Clone)]
+pub struct Numbers {
+    pub name: String,
+    pub values: Vec<f64>,
+}
+
+/// Points whose columns each have a median of 0 and a median deviation of 1.
+pub struct Standard {
+    pub points: Points,
+    /// The log of the unit of each column.
+    pub log_units: Vec<f64>,
+}
+
+impl Standard {
+    /// For complete, finite columns.
+    pub fn new(mut columns: Vec<Numbers>, seed: u64) -> Result<Self> {
+        let standardize = |(axis, column): (usize, &mut Numbers)| column.standardize(seed, axis);
+        let log_units = columns.par_iter_mut().enumerate().map(standardize).collect::<Vec<_>>();
+        let (n, dim) = (columns[0].values.len(), columns.len());
+        let points = Points::from_fn(n, dim, |row, axis| columns[axis].values[row]);
+        Ok(Self { points, log_units: log_units.into_iter().collect::<Result<_>>()? })
+    }
+}
+
+impl Numbers {
+    fn standardize(&mut self, seed: u64, axis: usize) -> Result<f64> {
+        checkpoint();
+        let Self { name, values } = self;
+        ensure!(
+            values.iter().any(|&value| value != values[0]),
+            "{name} is constant, so it has no density and no differential entropy"
+        );
+        // Halves have a finite difference.
+        let centre = median(values.clone());
+        values.iter_mut().for_each(|value| *value = *value / 2.0 - centre / 2.0);
+        spread(values, &mut stream(&[seed, axis as u64])).map_err(|Atom { row, count }| {
+            let value = 2.0 * values[row] + centre;
+            Error::Invalid(format!(
+                "{name} has {count} rows at about {value:.6e}, an atom off any grid, so it has no \
+                 density: leave those rows out, or pass labels for discrete entropy"
+            ))
+        })?;
+        let unit = median(values.iter().map(|value| value.abs()).collect());
+        values.iter_mut().for_each(|value| *value /= unit);
+        ensure!(
+            values.iter().all(|value| value.abs() < 1e300),
+            "{name} spans more than 300 orders of magnitude"
+        );
+        Ok(unit.ln() + std::f64::consts::LN_2)
+    }
+}
+
+/// The principal axes of the bulk of standard points, which a few wild ones do not move.
+pub fn bulk_spectrum(points: &Points) -> Spectrum {
+    let size = |point: &[f64]| point.iter().fold(0.0, |size, value| value.abs().max(size));
+    let reach = 10.0 * median(points.rows().map(size).collect());
+    let rows: Vec<u32> = (0..)
+        .zip(points.rows())
+        .filter(|(_, point)| size(point) <= reach)
+        .map(|(row, _)| row)
+        .collect();
+    let bulk = points.select(&rows);
+    let mean = |axis| bulk.rows().map(|point| point[axis]).sum::<f64>() / bulk.len() as f64;
+    let means: Vec<f64> = (0..bulk.dim()).map(mean).collect();
+    Spectrum::of(&Points::from_fn(bulk.len(), bulk.dim(), |row, axis| {
+        bulk.row(row)[axis] - means[axis]
+    }))
+}
+
+fn median(mut values: Vec<f64>) -> f64 {
+    let middle = values.len() / 2;
+    *values.select_nth_unstable_by(middle, f64::total_cmp).1
+}
