@@ -18,6 +18,9 @@ use super::{MIN_ROWS, Order, Settings};
 use crate::error::Result;
 use crate::task::checkpoint;
 
+/// Counts and spacings have a longer upper tail than their variance tells, so it is raised by this.
+const SKEW: f64 = 1.5;
+
 /// The raw estimate for two columns that are neither constant nor copies.
 pub fn estimate(x: &Margin, y: &Margin, settings: &Settings) -> Result<Estimate> {
     let (x, y) = if x.column.key() <= y.column.key() { (x, y) } else { (y, x) };
@@ -169,7 +172,7 @@ fn by_cells(sides: [Side; 2], settings: &Settings) -> Result<(Vec<f64>, Vec<f64>
     let noise = |(at, order): (usize, &Order)| {
         let core = core.as_ref().and_then(|core| core.noise.get(at)).unwrap_or(&0.0);
         // Near independence, information of order alpha is alpha times Shannon's.
-        (expected.variance + along) * (order.alpha() / n).powi(2) + core * core_share.powi(2)
+        SKEW * (expected.variance + along) * (order.alpha() / n).powi(2) + core * core_share.powi(2)
     };
     Ok((values, settings.orders.iter().enumerate().map(noise).collect()))
 }
