@@ -12,8 +12,10 @@ File = Annotated[Path, Parameter(allow_leading_hyphen=True)]
 Names = Annotated[list[str], Parameter(consume_multiple=True)]
 Format = Literal["table", "json", "csv"]
 
-_READING = Group("Reading the file", sort_key=2)
-_ESTIMATOR = Group("Estimator", sort_key=3)
+_COLUMNS = Group("Choosing columns", sort_key=1)
+_WRITING = Group("Output", sort_key=2)
+_READING = Group("Reading the file", sort_key=3)
+_ESTIMATOR = Group("Estimator", sort_key=4)
 
 
 @Parameter(name="*", group=_READING)
@@ -82,3 +84,31 @@ class InfoEstimator(Estimator):
     """The share of points that the kmst graph keeps."""
     clip: Annotated[bool, Parameter(negative="--no-clip")] = True
     """Shrink noise away, and never go below 0."""
+
+
+@Parameter(name="*", group=_COLUMNS)
+@dataclass(frozen=True, kw_only=True)
+class Selection:
+    """Which columns to measure."""
+
+    columns: Names = field(default_factory=list)
+    """Use only these columns."""
+    exclude: Names = field(default_factory=list)
+    """Leave these columns out."""
+
+
+@Parameter(name="*", group=_WRITING)
+@dataclass(frozen=True, kw_only=True)
+class Writing:
+    """Where the result goes, and in what form."""
+
+    format: Format | None = None
+    """The default is a table, or what the name of --output says."""
+    output: Annotated[Path | None, Parameter(name=["--output", "-o"])] = None
+    """Write the result to this file."""
+    top: int | None = None
+    """Keep this many rows. The default is 20 for a table on standard output, and otherwise all."""
+    plot: Path | None = None
+    """Draw the result in this file: .png, .svg or .pdf."""
+    quiet: Annotated[bool, Parameter(name=["--quiet", "-q"])] = False
+    """Don't say how the file was read, or show progress."""

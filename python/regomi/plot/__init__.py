@@ -3,6 +3,7 @@
 from regomi._extras import needs_extra
 
 with needs_extra("plot"):
-    import matplotlib  # noqa: F401
+    from regomi.plot._pair import copula, orders
+    from regomi.plot._tables import bars, heatmap
 
-__all__: list[str] = []
+__all__ = ["bars", "copula", "heatmap", "orders"]

@@ -19,6 +19,6 @@ def get_axes(ax: Axes | None, size: tuple[float, float] | None = None) -> Axes:
     return ax
 
 
-def label(name: object) -> str:
+def label(name: object, width: int = LABEL_WIDTH) -> str:
     """A user's name for something, on one short line that matplotlib won't read as math."""
-    return shorten(printable(name), LABEL_WIDTH).replace("$", r"\$")
+    return shorten(printable(name), width).replace("$", r"\$")

@@ -98,6 +98,8 @@ def _parquet(data: bytes, reading: Reading) -> Body:
     if not kept.any():
         raise ValueError("there are no rows of data")
     unusable = [c.name for c in frame if c.dtype.is_nested() or c.dtype in (pl.Binary, pl.Null)]
-    columns = [as_cells(c.filter(kept)) for c in frame if c.name not in unusable]
+    usable = [c for c in frame if c.name not in unusable]
+    # polars reads a name like ^a.*$ as a pattern.
+    columns = [as_cells(c.alias("cells").filter(kept)) for c in usable]
     notes = [f"left out, as they hold no plain values: {listing(unusable)}"] if unusable else []
-    return Body([tidy(column.name) for column in columns], columns, rows.filter(kept), notes)
+    return Body([tidy(column.name) for column in usable], columns, rows.filter(kept), notes)

@@ -1,0 +1,175 @@
+"""What each table command does: read the file, call the library, and lay out the rows."""
+
+import math
+from collections.abc import Callable, Sequence
+from itertools import chain
+from pathlib import Path
+
+import numpy as np
+import polars as pl
+
+import regomi
+from regomi._options import InfoKeywords, parse
+from regomi._tables import measure_pairs
+from regomi.cli._arguments import Estimator, Reading, Selection, Writing
+from regomi.cli._results import Results
+from regomi.cli.read import read_table
+from regomi.cli.read.names import find_columns
+
+_FEWEST_ROWS = 5
+
+
+class Analysis:
+    """One command's work on one file."""
+
+    def __init__(
+        self, file: Path, reading: Reading, writing: Writing, estimator: Estimator
+    ) -> None:
+        self._file = file
+        self._reading = reading
+        self._writing = writing
+        self._keywords = estimator.keywords()
+        parse("regomi", self._keywords, InfoKeywords)
+        self._unit = estimator.unit
+        self._results = Results(writing, file)
+
+    def pairs(self, selection: Selection, given: Sequence[str]) -> None:
+        def choose(names: list[str]) -> list[list[str]]:
+            held = find_columns(given, names)
+            return [_select(selection, names, held, fewest=2), held]
+
+        table, held = self._read(choose)
+        with self._results.progress("Measuring pairs") as progress:
+            measures = measure_pairs(
+                table, given=_or_none(held), progress=progress, **self._keywords
+            )
+        first, second = np.triu_indices(table.width, 1)
+        names = pl.Series(table.columns)
+        values = {name: matrix[first, second] for name, matrix in vars(measures).items()}
+        self._write_pairs(pl.DataFrame({"x": names[first], "y": names[second], **values}), held)
+        matrix = measures.score.copy()
+        np.fill_diagonal(matrix, 1)
+        self._results.draw(lambda: regomi.plot.heatmap(matrix, names=table.columns))
+
+    def rank(self, target: str, selection: Selection, given: Sequence[str]) -> None:
+        def choose(names: list[str]) -> list[list[str]]:
+            goal, held = find_columns([target], names), find_columns(given, names)
+            if len(goal) > 1:
+                raise ValueError("--target takes one column. For a group, use regomi info")
+            return [_select(selection, names, goal + held, fewest=1), goal, held]
+
+        table, goal, held = self._read(choose)
+        with self._results.progress("Measuring columns") as progress:
+            measures = measure_pairs(
+                table, goal, given=_or_none(held), progress=progress, **self._keywords
+            )
+        rows = pl.DataFrame({"x": table.columns, "y": goal.columns * table.width, **vars(measures)})
+        self._write_pairs(rows, held)
+        self._results.draw(
+            lambda: regomi.plot.bars(
+                measures.score,
+                names=table.columns,
+                top=self._writing.top or 30,
+                unit=f"score against {goal.columns[0]}",
+            )
+        )
+
+    def info(self, x: str, y: str, given: Sequence[str]) -> None:
+        first, second, held = self._read(
+            lambda names: [find_columns(wanted, names) for wanted in ([x], [y], given)]
+        )
+        if self._writing.plot and first.width + second.width > 2:
+            raise ValueError("--plot draws the copula of two columns, and can't draw groups")
+        keywords = {"given": _or_none(held), **self._keywords}
+        with self._results.progress("Measuring"):
+            row = {
+                "x": ",".join(first.columns),
+                "y": ",".join(second.columns),
+                "info": regomi.mutual_info(first, second, **keywords),
+                "score": regomi.mutual_info(first, second, normalize=True, **keywords),
+                "n": _complete_rows([*first, *second, *held]),
+            }
+        self._write_pairs(pl.DataFrame([row]), held)
+        self._results.draw(lambda: regomi.plot.copula(first.to_series(), second.to_series()))
+
+    def entropy(self, selection: Selection, *, joint: bool) -> None:
+        [table] = self._read(lambda names: [_select(selection, names, [], fewest=1)])
+        groups = [table] if joint else [column.to_frame() for column in table]
+        records, faults = [], []
+        with self._results.progress("Measuring columns") as progress:
+            for done, group in enumerate(groups, start=1):
+                try:
+                    value = regomi.entropy(group, **self._keywords)
+                except ValueError as error:
+                    # One column without a density, such as a constant, must not hide the others.
+                    faults.append(str(error))
+                    value = math.nan
+                dtype = group.dtypes[0]
+                kind = "differential" if dtype.is_numeric() or dtype.is_temporal() else "discrete"
+                records.append((",".join(group.columns), kind, value, _complete_rows([*group])))
+                if callable(progress):
+                    progress(done, len(groups))
+        if len(faults) == len(groups):
+            raise ValueError(faults[0])
+        rows = pl.DataFrame(records, ["column", "kind", "entropy", "n"], orient="row")
+        rows = rows.fill_nan(None).sort(
+            ["kind", "entropy"], descending=True, nulls_last=True, maintain_order=True
+        )
+        unit = f"entropy ({self._unit})"
+        self._results.say(*(f"  no estimate: {fault}" for fault in faults))
+        self._results.write(rows, lambda kept: (kept.rename({"entropy": unit, "n": "rows"}), []))
+        self._results.draw(
+            lambda: regomi.plot.bars(
+                rows["entropy"], names=rows["column"], top=self._writing.top or 30, unit=unit
+            )
+        )
+
+    def _read(self, choose: Callable[[list[str]], list[list[str]]]) -> list[pl.DataFrame]:
+        """A frame for each group of names that `choose` makes of the file's."""
+        groups: list[list[str]] = []
+
+        def all_chosen(names: list[str]) -> list[str]:
+            groups.extend(choose(names))
+            return list(dict.fromkeys(chain(*groups)))
+
+        with self._results.progress("Reading"):
+            table = read_table(self._file, self._reading, all_chosen)
+        frames = [pl.DataFrame([table.columns[name] for name in group]) for group in groups]
+        if (rows := frames[0].height) < _FEWEST_ROWS:
+            raise ValueError(f"an estimate needs {_FEWEST_ROWS} rows, and the file has {rows}")
+        self._results.say(*table.report, "")
+        return frames
+
+    def _write_pairs(self, rows: pl.DataFrame, held: pl.DataFrame) -> None:
+        rows = rows.fill_nan(None).sort(
+            ["score", "info"], descending=True, nulls_last=True, maintain_order=True
+        )
+
+        def for_reading(kept: pl.DataFrame) -> tuple[pl.DataFrame, list[str]]:
+            table = kept.select(
+                "x", "y", "score", pl.col("info").alias(f"info ({self._unit})"), rows="n"
+            )
+            footer = [f"Given {', '.join(held.columns)}."] if held.width else []
+            if kept["score"].null_count():
+                footer.append("A dash marks a pair with no estimate, as when few rows have both.")
+            return table, footer
+
+        self._results.write(rows, for_reading)
+
+
+def _select(selection: Selection, names: list[str], taken: list[str], *, fewest: int) -> list[str]:
+    left_out = {*find_columns(selection.exclude, names), *taken}
+    chosen = [n for n in find_columns(selection.columns, names) or names if n not in left_out]
+    if len(names) == 1 and len(chosen) < fewest:
+        raise ValueError(f"there is one column, {names[0]!r}. If that is wrong, give --separator")
+    if len(chosen) < fewest:
+        raise ValueError(f"too few columns are left to measure: {len(chosen)}")
+    return chosen
+
+
+def _or_none(frame: pl.DataFrame) -> pl.DataFrame | None:
+    return frame if frame.width else None
+
+
+def _complete_rows(columns: Sequence[pl.Series]) -> int:
+    return int(np.logical_and.reduce([column.is_not_null().to_numpy() for column in columns]).sum())

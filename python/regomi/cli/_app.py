@@ -1,0 +1,40 @@
+"""The commands, gathered into one application."""
+
+import io
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from regomi import __version__
+from regomi.cli import tables
+from regomi.cli._errors import note
+
+_EXAMPLES = """Examples:
+
+    regomi pairs penguins.csv
+    regomi rank sales.xlsx --target revenue
+    regomi info weather.parquet temp humid --given month
+"""
+
+app = App(
+    name="regomi",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+    help="Measure how strongly columns depend on each other, whatever the shape.",
+    help_epilogue=_EXAMPLES,
+)
+for position, command in enumerate([tables.pairs, tables.rank, tables.info, tables.entropy]):
+    app.command(command, sort_key=position, help_epilogue="")
+
+
+def run(arguments: Sequence[str] | None) -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(arguments, exit_on_error=False, print_error=False)
+    except CycloptsError as error:
+        error.verbose = False
+        note(f"regomi: {' '.join(str(error).split())}")
+        raise SystemExit(2) from None

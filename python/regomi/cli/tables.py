@@ -1,0 +1,136 @@
+"""The commands for tables: their arguments and help. The work is in `_analyses`."""
+
+from pathlib import Path
+
+from regomi.cli._arguments import Estimator, File, InfoEstimator, Names, Reading, Selection, Writing
+
+_STDIN = Path("-")
+_SELECTION, _WRITING, _READING = Selection(), Writing(), Reading()
+_ESTIMATOR, _INFO_ESTIMATOR = Estimator(), InfoEstimator()
+
+
+def pairs(
+    file: File = _STDIN,
+    /,
+    *,
+    given: Names | None = None,
+    selection: Selection = _SELECTION,
+    writing: Writing = _WRITING,
+    reading: Reading = _READING,
+    estimator: InfoEstimator = _INFO_ESTIMATOR,
+) -> None:
+    """Find the pairs of columns that depend on each other.
+
+    The score runs from 0 for no dependence to 1 for a copy, and reads like the size of a
+    correlation. Examples:
+
+        regomi pairs penguins.csv
+        regomi pairs sales.xlsx --sheet 2026 --exclude id --plot pairs.png
+        regomi pairs survey.csv --missing refused --nominal zip --output pairs.csv
+
+    Parameters
+    ----------
+    file
+        A CSV, TSV, Parquet or xlsx file. Leave it out, or give -, for standard input.
+    given
+        Columns to hold fixed in every pair.
+    """
+    from regomi.cli._analyses import Analysis
+
+    Analysis(file, reading, writing, estimator).pairs(selection, given or [])
+
+
+def rank(
+    file: File = _STDIN,
+    /,
+    *,
+    target: str,
+    given: Names | None = None,
+    selection: Selection = _SELECTION,
+    writing: Writing = _WRITING,
+    reading: Reading = _READING,
+    estimator: InfoEstimator = _INFO_ESTIMATOR,
+) -> None:
+    """Rank the columns by how much each says about a target.
+
+    Examples:
+
+        regomi rank penguins.csv --target species
+        regomi rank penguins.csv --target sex --given species --plot sex.png
+
+    Parameters
+    ----------
+    file
+        A CSV, TSV, Parquet or xlsx file. Leave it out, or give -, for standard input.
+    target
+        The column to explain.
+    given
+        Columns to hold fixed.
+    """
+    from regomi.cli._analyses import Analysis
+
+    Analysis(file, reading, writing, estimator).rank(target, selection, given or [])
+
+
+def info(
+    file: File,
+    x: str,
+    y: str,
+    /,
+    *,
+    given: Names | None = None,
+    writing: Writing = _WRITING,
+    reading: Reading = _READING,
+    estimator: InfoEstimator = _INFO_ESTIMATOR,
+) -> None:
+    """Measure the information between two columns, or two groups of columns.
+
+    Examples:
+
+        regomi info penguins.csv bill_length_mm bill_depth_mm --given species
+        regomi info penguins.csv bill_length_mm,bill_depth_mm species --base 2
+
+    Parameters
+    ----------
+    file
+        A CSV, TSV, Parquet or xlsx file, or - for standard input.
+    x
+        A column, or several with commas between them.
+    y
+        The other column or group.
+    given
+        Columns to hold fixed.
+    """
+    from regomi.cli._analyses import Analysis
+
+    Analysis(file, reading, writing, estimator).info(x, y, given or [])
+
+
+def entropy(
+    file: File = _STDIN,
+    /,
+    *,
+    joint: bool = False,
+    selection: Selection = _SELECTION,
+    writing: Writing = _WRITING,
+    reading: Reading = _READING,
+    estimator: Estimator = _ESTIMATOR,
+) -> None:
+    """Measure the entropy of each column, or of the columns together.
+
+    Labels have a discrete entropy. Numbers have a differential one, which depends on their unit
+    and can be negative. Examples:
+
+        regomi entropy penguins.csv --base 2
+        regomi entropy penguins.csv --columns species island --joint
+
+    Parameters
+    ----------
+    file
+        A CSV, TSV, Parquet or xlsx file. Leave it out, or give -, for standard input.
+    joint
+        Give one entropy, of all the chosen columns together.
+    """
+    from regomi.cli._analyses import Analysis
+
+    Analysis(file, reading, writing, estimator).entropy(selection, joint=joint)

@@ -1,0 +1,117 @@
+"""Pictures of one dependence: its shape, and how its information changes with the order."""
+
+from collections.abc import Sequence
+from typing import Any, Unpack
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import PowerNorm
+from numpy.typing import NDArray
+
+import regomi
+from regomi._columns import MISSING_KEY
+from regomi._inputs import Sample, read_together
+from regomi._options import InfoKeywords, TieKeywords, parse
+from regomi.plot._axes import get_axes, label
+
+_MOST_DOTS = 20_000
+_BINS = 60
+_MOST_BANDS = 12
+_ORDERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4, 1.5)
+
+
+def copula(x: Any, y: Any, *, ax: Axes | None = None, **keywords: Unpack[TieKeywords]) -> Axes:
+    """Draws the ranks of `y` against those of `x`, which is all that the estimators see.
+
+    Independent columns fill the square evenly. Ties are spread at random, so each label gets a
+    band as wide as its share of the rows. Above 20,000 rows, shades of density replace the dots.
+
+    >>> import numpy as np, regomi
+    >>> x = np.random.default_rng(0).normal(size=500)
+    >>> regomi.plot.copula(x, x**2).get_xlabel()
+    'x (rank)'
+    """
+    parse("copula", keywords, TieKeywords)
+    [samples], _ = read_together({"x": x, "y": y})
+    if any(len(sample.sources) != 1 for sample in samples):
+        raise ValueError("x and y must be one column each")
+    columns = [sample.columns()[0] for sample in samples]
+    keys = [column.values for column in columns]
+    complete = ~(_is_missing(keys[0]) | _is_missing(keys[1]))
+    if not complete.any():
+        raise ValueError("no row has both x and y")
+    dense = np.column_stack([np.unique(k[complete], return_inverse=True)[1] for k in keys])
+    ranks = regomi.copula(dense, **keywords) - 0.5 / len(dense)
+
+    ax = get_axes(ax, (5.6, 5))
+    if len(ranks) <= _MOST_DOTS:
+        size = float(np.clip(6_000 / len(ranks), 1, 16))
+        ax.scatter(ranks[:, 0], ranks[:, 1], s=size, alpha=0.7, linewidths=0)
+    else:
+        density = np.histogram2d(*ranks.T, bins=_BINS, range=[(0, 1), (0, 1)], density=True)[0]
+        shades = PowerNorm(0.5, vmin=0, vmax=max(float(np.quantile(density, 0.995)), 3))
+        image = ax.imshow(density.T, origin="lower", extent=(0, 1, 0, 1), cmap="Blues", norm=shades)
+        ax.figure.colorbar(image, ax=ax, label="density (1 if independent)", shrink=0.8)
+    ax.set(xlim=(0, 1), ylim=(0, 1), aspect="equal")
+    for axis, data, sample, column, codes in zip(
+        (ax.xaxis, ax.yaxis), (x, y), samples, columns, dense.T, strict=True
+    ):
+        name = label(_name(data, sample))
+        axis.set_label_text(name if column.nominal else f"{name} (rank)")
+        if column.nominal and codes.max() < _MOST_BANDS:
+            _, first, counts = np.unique(codes, return_index=True, return_counts=True)
+            texts = np.asarray(data, dtype=object).ravel()[complete][first]
+            ends = counts.cumsum() / len(codes)
+            axis.set_ticks(ends - counts / len(codes) / 2, [label(text) for text in texts])
+            axis.set_ticks(ends[:-1], minor=True)
+            axis.grid(which="minor", color="0.6")
+            axis.set_tick_params(which="both", length=0)
+    return ax
+
+
+def orders(
+    x: Any, y: Any = None, *, ax: Axes | None = None, **keywords: Unpack[InfoKeywords]
+) -> Axes:
+    """Draws Rényi information against its order: of `x` and `y`, or among the columns of `x`.
+
+    Low orders weigh the places that the data avoid, and high orders those where they crowd. A ring
+    marks Shannon's, at 1. `alpha` defaults to steps from 0.3 to 1.5, or to 1 for other graphs than
+    "knn". The keywords are those of `regomi.mutual_info`.
+
+    >>> import numpy as np, regomi
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 2_000))
+    >>> regomi.plot.orders(x, x + noise).get_ylabel()
+    'information (nats)'
+    """
+    on_neighbours = keywords.get("graph", "knn") == "knn"
+    default: Sequence[float] = [order for order in _ORDERS if on_neighbours or order <= 1]
+    options = parse("orders", {"alpha": default, **keywords}, InfoKeywords)
+    alphas = keywords["alpha"] = sorted(options.orders)
+    values = (
+        regomi.total_correlation(x, **keywords)
+        if y is None
+        else regomi.mutual_info(x, y, **keywords)
+    )
+    if values.ndim > 1:
+        raise ValueError("orders draws one sample, not a batch")
+
+    ax = get_axes(ax, (6, 4))
+    [line] = ax.plot(alphas, values, marker=".")
+    if 1 in alphas:
+        ax.scatter(1, values[alphas.index(1)], s=90, facecolors="none", edgecolors=line.get_color())
+    base = keywords.get("base")
+    unit = "nats" if base is None else "bits" if base == 2 else f"base {base:g}"
+    ax.set_xlabel(r"order $\alpha$")
+    ax.set_ylabel("score" if options.normalize else f"information ({unit})")
+    ax.update_datalim([(alphas[0], 0)])
+    ax.autoscale_view()
+    return ax
+
+
+def _is_missing(keys: NDArray[Any]) -> NDArray[np.bool_]:
+    return np.isnan(keys) if keys.dtype.kind == "f" else keys == MISSING_KEY
+
+
+def _name(data: Any, sample: Sample) -> object:
+    name = getattr(data, "name", None) if sample.labels is None else sample.labels[0]
+    return sample.name if name in (None, "") else name

@@ -1,0 +1,270 @@
+"""Feature selection for scikit-learn: its two scoring functions, and a selector."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from regomi._extras import needs_extra
+from regomi._inputs import NO_LIMIT, Sample, read
+from regomi._options import InfoKeywords, flag, integer
+from regomi._tables import scores
+
+with needs_extra("sklearn"):
+    from joblib import effective_n_jobs
+    from scipy.sparse import issparse
+    from sklearn.base import BaseEstimator
+    from sklearn.feature_selection import SelectorMixin
+    from sklearn.utils import Tags, check_array, column_or_1d
+    from sklearn.utils.multiclass import check_classification_targets
+    from sklearn.utils.validation import check_is_fitted, validate_data
+
+__all__ = ["MRMRSelector", "mutual_info_classif", "mutual_info_regression"]
+
+_FEWEST_ROWS = 5
+# A sparse matrix is made dense this many cells at a time.
+_BLOCK_CELLS = 4_000_000
+
+
+def mutual_info_regression(
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int | None = None,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> NDArray[np.float64]:
+    """The information between each feature and a numeric target, in nats.
+
+    It takes the arguments of `sklearn.feature_selection.mutual_info_regression`, and estimates as
+    `regomi.scores` does.
+
+    Parameters
+    ----------
+    X, y
+        The features, dense or sparse, and the target. Rows are paired by position. `X` may also
+        hold missing values, and a data frame may hold labels.
+    discrete_features
+        Which features are labels without an order: True, False, a mask or indices. "auto" is none
+        of a dense matrix, and the whole-numbered ones of a sparse one. Ties need no declaring.
+    n_neighbors
+        Use neighbours 1 to this number. None is regomi's default.
+    copy
+        Has no effect, since the input is never changed.
+    random_state
+        An int or a `RandomState`, for breaking ties. None is a fixed seed, so results repeat.
+    n_jobs
+        Threads, counted as in scikit-learn: None is one, and -1 is all.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import make_friedman1
+    >>> from sklearn.feature_selection import SelectKBest
+    >>> from regomi.sklearn import mutual_info_regression
+    >>> X, y = make_friedman1(n_samples=5_000, random_state=0)  # only the first five matter
+    >>> SelectKBest(mutual_info_regression, k=5).fit(X, y).get_support(indices=True)
+    array([0, 1, 2, 3, 4])
+    """
+    flag("copy", copy)
+    target = read(check_array(column_or_1d(y, warn=True), ensure_2d=False, input_name="y"), "y")
+    keywords = _keywords(n_neighbors, random_state, n_jobs)
+    return _Features(X, discrete_features).scores(target, keywords)
+
+
+def mutual_info_classif(
+    X: Any,
+    y: Any,
+    *,
+    discrete_features: Any = "auto",
+    n_neighbors: int | None = None,
+    copy: bool = True,
+    random_state: Any = None,
+    n_jobs: int | None = None,
+) -> NDArray[np.float64]:
+    """The information between each feature and a class, in nats.
+
+    Classes have no order, even as numbers. The parameters are those of `mutual_info_regression`.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_iris
+    >>> from regomi.sklearn import mutual_info_classif
+    >>> X, y = load_iris(return_X_y=True)
+    >>> mutual_info_classif(X, y) > 0.8  # the petals tell the species apart
+    array([False, False,  True,  True])
+    """
+    flag("copy", copy)
+    y = column_or_1d(y, warn=True)
+    check_classification_targets(y)
+    target = _as_labels(read(y, "y"), np.array([True]))
+    keywords = _keywords(n_neighbors, random_state, n_jobs)
+    return _Features(X, discrete_features).scores(target, keywords)
+
+
+class MRMRSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
+    """Picks features that say much about the target and little about each other.
+
+    It is greedy, in the manner of minimum-redundancy maximum-relevance selection. With r for
+    regomi's score from 0 to 1, each step takes the feature f with the most
+
+        (r(f, y) - max r(f, s) r(s, y)) (1 - max r(f, s)^2)
+
+    over the features s taken so far. The first factor is the relevance that s does not account
+    for: it is 0 where Gaussian f knows y only through s. The second sends copies to the back.
+
+    Parameters
+    ----------
+    n_features
+        How many features to keep, or all if there are fewer.
+    discrete_features, random_state, n_jobs
+        As in `mutual_info_regression`. The target may be numbers or classes.
+
+    Attributes
+    ----------
+    scores_
+        Each feature's score with the target, from 0 to 1.
+    order_
+        The indices of the kept features, in the order in which they were taken.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> from regomi.sklearn import MRMRSelector
+    >>> a, b, noise = np.random.default_rng(0).normal(size=(3, 2_000))
+    >>> X = np.column_stack([a, np.exp(a), noise, b])
+    >>> MRMRSelector(2).fit(X, 2 * a + b).order_
+    array([0, 3])
+    """
+
+    def __init__(
+        self,
+        n_features: int = 10,
+        *,
+        discrete_features: Any = "auto",
+        random_state: Any = None,
+        n_jobs: int | None = None,
+    ) -> None:
+        self.n_features = n_features
+        self.discrete_features = discrete_features
+        self.random_state = random_state
+        self.n_jobs = n_jobs
+
+    def fit(self, X: Any, y: Any) -> Self:
+        """Chooses the features. The cost is that of `n_features` calls of `regomi.scores`."""
+        wanted = integer("n_features", self.n_features, at_least=1)
+        validate_data(self, X, y, skip_check_array=True)
+        features = _Features(X, self.discrete_features)
+        y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
+        keywords = _keywords(None, self.random_state, self.n_jobs)
+        keywords["normalize"] = True
+
+        relevance = features.scores(read(y, "y"), keywords)
+        likeness, explained = np.zeros((2, features.count))
+        order = [int(relevance.argmax())]
+        while len(order) < min(wanted, features.count):
+            with_last = features.scores(features.column(order[-1]), keywords)
+            likeness = np.maximum(likeness, with_last)
+            explained = np.maximum(explained, with_last * relevance[order[-1]])
+            merit = np.maximum(relevance - explained, 0) * (1 - likeness**2)
+            merit[order] = -1
+            order.append(int(np.lexsort((likeness, -merit))[0]))
+        self.scores_ = relevance
+        self.order_ = np.array(order)
+        return self
+
+    def _get_support_mask(self) -> NDArray[np.bool_]:
+        check_is_fitted(self)
+        return np.isin(np.arange(len(self.scores_)), self.order_)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.target_tags.required = True
+        tags.input_tags.sparse = True
+        tags.input_tags.allow_nan = True
+        tags.transformer_tags.preserves_dtype = ["float64", "float32"]
+        return tags
+
+
+class _Features:
+    """A feature matrix of any kind that scikit-learn takes, with its labels marked."""
+
+    def __init__(self, X: Any, discrete: Any) -> None:
+        if not hasattr(X, "columns") or hasattr(X, "sparse"):
+            X = check_array(
+                X,
+                accept_sparse="csc",
+                ensure_all_finite=False,
+                ensure_min_samples=_FEWEST_ROWS,
+                input_name="X",
+            )
+        self._sparse = X if issparse(X) else None
+        self._dense = None if issparse(X) else read(X, "X", NO_LIMIT)
+        self._rows, self.count = X.shape
+        if self._rows < _FEWEST_ROWS:
+            raise ValueError(f"X has {self._rows} samples, and an estimate needs {_FEWEST_ROWS}")
+        self._discrete = self._mask(discrete)
+
+    def scores(self, target: Sample, keywords: InfoKeywords) -> NDArray[np.float64]:
+        """A feature that is nearly always missing says nothing, and gets 0."""
+        values = [scores(block, target, **keywords) for block in self._blocks()]
+        return np.nan_to_num(np.concatenate(values))
+
+    def column(self, index: int) -> Sample:
+        return self._block(slice(index, index + 1))
+
+    def _blocks(self) -> Iterator[Sample]:
+        step = self.count if self._sparse is None else max(_BLOCK_CELLS // self._rows, 16)
+        return (self._block(slice(start, start + step)) for start in range(0, self.count, step))
+
+    def _block(self, span: slice) -> Sample:
+        if self._dense is not None:
+            block = Sample("X", self._dense.sources[span], self._rows)
+        else:
+            block = read(self._sparse[:, span].toarray(order="F"), "X", NO_LIMIT)
+        return _as_labels(block, self._discrete[span])
+
+    def _mask(self, discrete: Any) -> NDArray[np.bool_]:
+        if isinstance(discrete, bool | np.bool_):
+            return np.full(self.count, discrete)
+        if isinstance(discrete, str) and discrete == "auto":
+            if self._sparse is None:
+                return np.zeros(self.count, bool)
+            # As labels, weights such as tf-idf would all differ, and say nothing.
+            fractional = self._sparse.copy()
+            fractional.data = np.nan_to_num(fractional.data, posinf=0, neginf=0) % 1 != 0
+            return np.ravel(fractional.sum(axis=0)) == 0
+        given = np.asarray(discrete)
+        if given.dtype == bool and given.shape == (self.count,):
+            return given
+        are_indices = given.ndim == 1 and (given.dtype.kind in "iu" or not given.size)
+        if not are_indices or not ((given >= -self.count) & (given < self.count)).all():
+            raise ValueError(
+                f'discrete_features must be "auto", True, False, or a mask or indices for '
+                f"{self.count} features, not {discrete!r}"
+            )
+        mask = np.zeros(self.count, bool)
+        mask[given.astype(np.intp)] = True
+        return mask
+
+
+def _as_labels(sample: Sample, mask: NDArray[np.bool_]) -> Sample:
+    sources = [
+        source._replace(unordered=True) if is_label else source
+        for source, is_label in zip(sample.sources, mask, strict=True)
+    ]
+    return replace(sample, sources=sources)
+
+
+def _keywords(n_neighbors: Any, random_state: Any, n_jobs: Any) -> InfoKeywords:
+    keywords: InfoKeywords = {"workers": effective_n_jobs(n_jobs)}
+    if n_neighbors is not None:
+        keywords["k"] = integer("n_neighbors", n_neighbors, at_least=1)
+    if isinstance(random_state, np.random.RandomState):
+        keywords["rng"] = int(random_state.randint(2**32, dtype=np.uint32))
+    elif random_state is not None:
+        keywords["rng"] = integer("random_state", random_state, at_least=0, at_most=2**64 - 1)
+    return keywords

@@ -1,0 +1,130 @@
+import inspect
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from scipy import sparse
+from sklearn import feature_selection
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import regomi
+from regomi.sklearn import MRMRSelector, mutual_info_classif, mutual_info_regression
+
+FUNCTIONS = [mutual_info_regression, mutual_info_classif]
+
+
+@pytest.fixture
+def rng():
+    return np.random.default_rng(0)
+
+
+@pytest.mark.parametrize("ours", FUNCTIONS)
+def test_the_arguments_are_scikit_learns(ours):
+    def arguments(function):
+        return [(p.name, p.kind) for p in inspect.signature(function).parameters.values()]
+
+    assert arguments(ours) == arguments(getattr(feature_selection, ours.__name__))
+
+
+def test_regression_meets_the_gaussian_closed_form(rng):
+    rho = np.array([0, 0.3, 0.6, 0.9])
+    y = rng.normal(size=10_000)
+    X = rho * y[:, None] + np.sqrt(1 - rho**2) * rng.normal(size=(10_000, 4))
+    X.flags.writeable = False
+    found = mutual_info_regression(X, y, copy=False)
+    # The Gaussian part has a spread of rho / sqrt(n), at most 0.009.
+    assert found == pytest.approx(-np.log(1 - rho**2) / 2, abs=0.03)
+    assert found.tolist() == regomi.scores(X, y).tolist()
+
+
+def test_discrete_features_agree_with_scikit_learns_counts(rng):
+    y = rng.integers(3, size=5_000)
+    X = rng.poisson(np.outer(y, [0, 0.3, 2]) + 0.2)
+    theirs = feature_selection.mutual_info_classif(X, y, discrete_features=True)
+    for form in (sparse.csr_matrix(X), sparse.csc_array(X), sparse.coo_array(X)):
+        # Plain counts read high by about cells / 2n.
+        assert mutual_info_classif(form, y) == pytest.approx(theirs, abs=0.01)
+
+
+def test_classes_and_discrete_features_have_no_order(rng):
+    codes = rng.integers(150, size=2_000)
+    x = codes + rng.normal(size=2_000)
+    renamed = rng.permutation(150)[codes]
+    expected = regomi.mutual_info(x, codes.astype(str))
+    assert expected > 3
+    for y in (codes, renamed, renamed.astype(float), renamed.astype(str)):
+        assert mutual_info_classif(x[:, None], y) == [expected]
+    X = np.column_stack([x, renamed])
+    for discrete in (True, [1], [-1], [False, True]):
+        assert mutual_info_regression(X, x, discrete_features=discrete)[1] == expected
+
+
+def test_sparse_weights_are_numbers_in_any_number_of_blocks(rng, monkeypatch):
+    X = sparse.random_array((400, 40), density=0.4, random_state=rng, format="csr")
+    y = X[:, [33]].toarray().ravel() + 0.05 * rng.normal(size=400)
+    monkeypatch.setattr(regomi.sklearn, "_BLOCK_CELLS", 1)
+    found = mutual_info_regression(X, y)
+    assert found.argmax() == 33
+    assert found.tolist() == mutual_info_regression(X.toarray(), y).tolist()
+
+
+def test_seeds_and_threads(rng):
+    X = rng.normal(size=(500, 3)).round(1)
+    y = np.sin(3 * X[:, 0]) + 0.2 * rng.normal(size=500)
+
+    def run(**keywords):
+        return mutual_info_regression(X, y, **keywords).tolist()
+
+    assert run() == run(n_jobs=-1) == run(n_jobs=2) == run(n_jobs=-2)
+    assert run(random_state=5) == regomi.scores(X, y, rng=5).tolist() != run()
+    state = np.random.RandomState(1)
+    assert run(random_state=state) == run(random_state=np.random.RandomState(1))
+    assert run(random_state=state) != run(random_state=np.random.RandomState(1))
+    assert run(n_neighbors=4) == regomi.scores(X, y, k=4).tolist() != run()
+
+
+@pytest.mark.parametrize("function", FUNCTIONS)
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_select_k_best(function, frame, rng):
+    a, b, c = rng.normal(size=(3, 600))
+    y = (abs(b) * 2).astype(int).clip(max=3)
+    selector = feature_selection.SelectKBest(function, k=1).fit(frame({"a": a, "b": b, "c": c}), y)
+    assert selector.get_feature_names_out().tolist() == ["b"]
+
+
+@pytest.mark.parametrize(
+    ("keywords", "message"),
+    [
+        ({"discrete_features": "all"}, "discrete_features"),
+        ({"discrete_features": [2]}, "discrete_features"),
+        ({"discrete_features": [True]}, "discrete_features"),
+        ({"n_neighbors": 0}, "n_neighbors"),
+        ({"random_state": -1}, "random_state"),
+        ({"n_jobs": 0}, "n_jobs"),
+        ({"y": np.arange(19)}, "rows"),
+        ({"y": np.linspace(0, 1, 20)}, "continuous"),
+    ],
+)
+def test_bad_arguments(keywords, message, rng):
+    with pytest.raises(ValueError, match=message):
+        mutual_info_classif(**{"X": rng.normal(size=(20, 2)), "y": np.arange(20) % 2, **keywords})
+
+
+@parametrize_with_checks([MRMRSelector(2)])
+def test_the_selector_is_an_estimator(estimator, check):
+    check(estimator)
+
+
+@pytest.mark.parametrize("blur", [0, 0.01, 0.3])
+def test_the_selector_skips_near_copies_and_keeps_names(blur, rng):
+    X = pd.DataFrame(rng.normal(size=(2_000, 12))).add_prefix("f")
+    y = 3 * X["f0"] + X["f1"] ** 2 + X["f2"] + 0.3 * rng.normal(size=2_000)
+    for twin in ("twin1", "twin2"):
+        X[twin] = X["f0"] + blur * rng.normal(size=2_000)
+    pipeline = make_pipeline(MRMRSelector(3), LinearRegression()).set_output(transform="pandas")
+    kept = set(pipeline.fit(X, y)[-1].feature_names_in_)
+    assert kept - {"f0", "twin1", "twin2"} == {"f1", "f2"}
+    assert len(kept) == 3
