@@ -2,5 +2,7 @@
 
 from regomi.graphs._exact import knn, mst
 from regomi.graphs._graph import Graph
+from regomi.graphs._kmst import k_mst
+from regomi.graphs._tsp import tsp
 
-__all__ = ["Graph", "knn", "mst"]
+__all__ = ["Graph", "k_mst", "knn", "mst", "tsp"]
