@@ -79,6 +79,14 @@ def test_rank_with_options(run, penguins):
     assert [(row["x"], row["info"]) for row in json.loads(result.out)] == list(expected.items())
 
 
+def test_info_of_a_group_given_a_column(run, penguins):
+    group = ["bill_length_mm", "bill_depth_mm"]
+    result = run("info", PENGUINS, ",".join(group), "sex", "--given", "species", "--format=json")
+    [row] = json.loads(result.out)
+    expected = regomi.mutual_info(penguins[group], penguins["sex"], given=penguins["species"])
+    assert (row["info"], row["n"]) == (expected, 333)
+
+
 def test_entropy_of_each_column_and_of_all(run):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(8_000, 2)), columns=["a", "b"])
@@ -126,7 +134,7 @@ def test_a_column_that_is_left_out_is_not_judged(run, penguins):
 
 
 def test_names_stay_text(run):
-    names = ["=1+1", "[bold]x[/]", r"$\nonsense{$", "\x1b[2Jy", "a;@b", "^z", "*"]
+    names = ["=1+1", "[bold]x[/]", r"$\nonsense{$", "\x1b[2Jy", "a;@b", "^z.*$", "*"]
     pd.DataFrame(np.random.default_rng(0).random((30, 7)), columns=names).to_csv(
         "t.csv", index=False
     )

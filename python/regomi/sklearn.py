@@ -201,7 +201,7 @@ class _Features:
                 ensure_min_samples=_FEWEST_ROWS,
                 input_name="X",
             )
-        self._sparse = X if issparse(X) else None
+        self._sparse: Any = X if issparse(X) else None
         self._dense = None if issparse(X) else read(X, "X", NO_LIMIT)
         self._rows, self.count = X.shape
         if self._rows < _FEWEST_ROWS:
@@ -211,7 +211,7 @@ class _Features:
     def scores(self, target: Sample, keywords: InfoKeywords) -> NDArray[np.float64]:
         """A feature that is nearly always missing says nothing, and gets 0."""
         values = [scores(block, target, **keywords) for block in self._blocks()]
-        return np.nan_to_num(np.concatenate(values))
+        return np.nan_to_num(np.concatenate(values, dtype=np.float64))
 
     def column(self, index: int) -> Sample:
         return self._block(slice(index, index + 1))
@@ -236,7 +236,7 @@ class _Features:
             # As labels, weights such as tf-idf would all differ, and say nothing.
             fractional = self._sparse.copy()
             fractional.data = np.nan_to_num(fractional.data, posinf=0, neginf=0) % 1 != 0
-            return np.ravel(fractional.sum(axis=0)) == 0
+            return np.ravel(fractional.sum(axis=0) == 0).astype(bool)
         given = np.asarray(discrete)
         if given.dtype == bool and given.shape == (self.count,):
             return given

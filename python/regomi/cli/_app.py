@@ -2,7 +2,7 @@
 
 import io
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,7 +25,8 @@ app = App(
     help="Measure how strongly columns depend on each other, whatever the shape.",
     help_epilogue=_EXAMPLES,
 )
-for position, command in enumerate([tables.pairs, tables.rank, tables.info, tables.entropy]):
+_COMMANDS: list[Callable[..., None]] = [tables.pairs, tables.rank, tables.info, tables.entropy]
+for position, command in enumerate(_COMMANDS):
     app.command(command, sort_key=position, help_epilogue="")
 
 

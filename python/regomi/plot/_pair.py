@@ -48,7 +48,7 @@ def copula(x: Any, y: Any, *, ax: Axes | None = None, **keywords: Unpack[TieKeyw
         size = float(np.clip(6_000 / len(ranks), 1, 16))
         ax.scatter(ranks[:, 0], ranks[:, 1], s=size, alpha=0.7, linewidths=0)
     else:
-        density = np.histogram2d(*ranks.T, bins=_BINS, range=[(0, 1), (0, 1)], density=True)[0]
+        density, _ = np.histogramdd(ranks, _BINS, [(0, 1), (0, 1)], density=True)
         shades = PowerNorm(0.5, vmin=0, vmax=max(float(np.quantile(density, 0.995)), 3))
         image = ax.imshow(density.T, origin="lower", extent=(0, 1, 0, 1), cmap="Blues", norm=shades)
         ax.figure.colorbar(image, ax=ax, label="density (1 if independent)", shrink=0.8)
@@ -109,7 +109,7 @@ def orders(
 
 
 def _is_missing(keys: NDArray[Any]) -> NDArray[np.bool_]:
-    return np.isnan(keys) if keys.dtype.kind == "f" else keys == MISSING_KEY
+    return np.asarray(np.isnan(keys) if keys.dtype.kind == "f" else keys == MISSING_KEY)
 
 
 def _name(data: Any, sample: Sample) -> object:

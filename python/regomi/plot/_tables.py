@@ -52,8 +52,9 @@ def heatmap(
     order = _clustered(values) if flag("cluster", cluster) else np.arange(count)
     values = values[np.ix_(order, order)]
 
-    side = min(max(0.5 * min(count, _MOST_ANNOTATED), 0.13 * count, 3.5), 20)
+    side = min(max(0.5 * min(count, _MOST_ANNOTATED), 0.13 * count, 3.5), 24)
     margin = 0.3 + 0.075 * max(map(len, labels))
+    is_new = ax is None
     ax = get_axes(ax, (side + margin + 1.2, side + margin))
     top = 1.0 if is_score else float(np.max(values, where=np.isfinite(values), initial=0)) or 1.0
     colours = colormaps["Blues"].with_extremes(bad="0.85")
@@ -67,7 +68,8 @@ def heatmap(
         pad=min(0.04, 0.2 / side),
     )
 
-    room = min(_points(ax))
+    # A new figure is laid out only when it is drawn.
+    room = 72 * side if is_new else min(_points(ax))
     step, font = _fit_lines(count, room)
     ticks, shown = range(0, count, step), [labels[index] for index in order[::step]]
     slant: dict[str, Any] = {"rotation": 45, "ha": "right", "rotation_mode": "anchor"}
