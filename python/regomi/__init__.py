@@ -5,6 +5,7 @@ from typing import Any
 
 from regomi._core import __version__
 from regomi._entropy import entropy
+from regomi._inference import PairwiseTest, pairwise_test
 from regomi._information import copula, mutual_info, total_correlation
 from regomi._tables import pairwise, scores
 
@@ -12,11 +13,20 @@ _SUBMODULES = ("graphs", "images", "plot", "series", "sklearn")
 _NAMES = {
     "robust_entropy": "_robust",
     "independence_test": "_inference",
-    "pairwise_test": "_inference",
     "confidence_interval": "_inference",
 }
 
-__all__ = ["__version__", "copula", "entropy", "mutual_info", "pairwise", "scores", "total_correlation"]
+__all__ = [
+    "PairwiseTest",
+    "__version__",
+    "copula",
+    "entropy",
+    "mutual_info",
+    "pairwise",
+    "pairwise_test",
+    "scores",
+    "total_correlation",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -35,6 +35,9 @@ def pairs(
     options: Options,
     runner: Runner,
 ) -> _Floats: ...
+def pair_tests(
+    left: _Columns, right: _Columns | None, given: _Columns, options: Options, runner: Runner
+) -> _Floats: ...
 def robust_entropy(
     data: _Floats,
     orders: Sequence[float],
