@@ -1,9 +1,10 @@
 //! Bindings for the tour, the k-MST and robust entropy.
 
-use numpy::PyReadonlyArray2;
+use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
+use crate::estimate::robust::{self, RobustEntropy, Settings};
 use crate::graph;
 
 #[pyfunction]
@@ -28,7 +29,29 @@ fn k_mst<'py>(
     convert::graph_arrays(py, runner.run(py, || graph::kmst::k_mst(&points, n_keep, cells))?)
 }
 
+type Floats<'py> = Bound<'py, PyArray1<f64>>;
+
+/// The entropies, the ends of the edges in pairs, and the curve.
+#[pyfunction]
+fn robust_entropy<'py>(
+    py: Python<'py>,
+    data: PyReadonlyArray2<'py, f64>,
+    orders: Vec<f64>,
+    keep: Option<f64>,
+    cells: Option<usize>,
+    seed: u64,
+    runner: Runner,
+) -> PyResult<(Floats<'py>, Bound<'py, PyArray1<u32>>, Floats<'py>)> {
+    let data = convert::points(&data, "data")?;
+    let settings = Settings { orders: &orders, keep, cells, seed };
+    let RobustEntropy { entropies, edges, curve } =
+        runner.run(py, || robust::robust_entropy(&data, &settings))?;
+    let ends = edges.into_flattened().into_pyarray(py);
+    Ok((entropies.into_pyarray(py), ends, curve.into_pyarray(py)))
+}
+
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(tsp, module)?)?;
-    module.add_function(wrap_pyfunction!(k_mst, module)?)
+    module.add_function(wrap_pyfunction!(k_mst, module)?)?;
+    module.add_function(wrap_pyfunction!(robust_entropy, module)?)
 }

@@ -6,9 +6,12 @@ mod greedy;
 mod improve;
 mod ring;
 
+use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::Graph;
+use super::space::scale::Scale;
+use super::space::tree::Tree;
 use crate::points::Points;
 use crate::task::checkpoint;
 
@@ -21,9 +24,9 @@ pub fn tsp(points: &Points) -> Graph {
     let mut rows: Vec<u32> = (0..points.len() as u32).collect();
     let at = |row: &u32| points.row(*row as usize);
     rows.par_sort_by(|a, b| at(a).partial_cmp(at(b)).expect("coordinates are finite"));
-    let mut places: Vec<&[u32]> = rows.chunk_by(|a, b| at(a) == at(b)).collect();
-    gather_neighbours(&mut places, points);
-    let distinct = Points::from_fn(places.len(), points.dim(), |i, axis| at(&places[i][0])[axis]);
+    let places: Vec<&[u32]> = rows.chunk_by(|a, b| at(a) == at(b)).collect();
+    checkpoint();
+    let distinct = points.select(&places.iter().map(|place| place[0]).collect::<Vec<_>>());
 
     let tour = distinct_tour(&distinct);
     let mut order: Vec<u32> = tour.iter().flat_map(|&i| places[i as usize]).copied().collect();
@@ -39,25 +42,13 @@ fn distinct_tour(points: &Points) -> Vec<u32> {
     if points.len() < 4 {
         return (0..points.len() as u32).collect();
     }
-    let (order, candidates) = greedy::greedy(points).expect("k is below the number of points");
-    improve::improve(points, &candidates, order)
-}
-
-fn gather_neighbours(places: &mut [&[u32]], points: &Points) {
-    if places.len() <= 16 {
-        return;
-    }
-    checkpoint();
-    let value = |place: &[u32], axis| points.row(place[0] as usize)[axis];
-    let width = |axis: usize| {
-        let sample = places.iter().step_by(places.len() / 8).map(|place| value(place, axis));
-        sample.clone().fold(f64::MIN, f64::max) - sample.fold(f64::MAX, f64::min)
-    };
-    let axis = (0..points.dim()).max_by(|&a, &b| width(a).total_cmp(&width(b))).unwrap();
-    let middle = places.len() / 2;
-    places.select_nth_unstable_by(middle, |a, b| value(a, axis).total_cmp(&value(b, axis)));
-    let (low, high) = places.split_at_mut(middle);
-    rayon::join(|| gather_neighbours(low, points), || gather_neighbours(high, points));
+    // In the order of a kd-tree's leaves, neighbours in space are neighbours in memory.
+    let Scale { factors, .. } = Scale::of(points);
+    let mut rows = Tree::new(Level::new(), points, &factors).rows;
+    rows.truncate(points.len());
+    let points = points.select(&rows);
+    let (order, candidates) = greedy::greedy(&points).expect("k is below the number of points");
+    improve::improve(&points, &candidates, order).iter().map(|&at| rows[at as usize]).collect()
 }
 
 #[inline]
