@@ -13,6 +13,7 @@ pub mod inference;
 pub mod points;
 pub mod random;
 pub mod register;
+pub mod simd;
 pub mod task;
 
 #[cfg(feature = "python")]

@@ -12,6 +12,7 @@ _Columns: TypeAlias = Sequence[Column]
 _Graph: TypeAlias = tuple[NDArray[np.int64], _Floats]
 
 __version__: str
+simd: str
 
 def knn(points: _Floats, k: int, runner: Runner) -> _Graph: ...
 def mst(points: _Floats, algorithm: str, runner: Runner) -> _Graph: ...

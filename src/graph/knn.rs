@@ -8,11 +8,12 @@ use rayon::prelude::*;
 
 use super::Graph;
 use super::space::lanes::LANES;
-use super::space::nearest;
+use super::space::nearest::Neighbours;
 use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::error::{Error, Limit, Result, ensure, try_vec};
 use crate::points::Points;
+use crate::simd;
 use crate::task::checkpoint;
 
 /// From this many neighbours on, our own search is not 1.5 times as fast as kiddo's.
@@ -27,7 +28,7 @@ type Slot<'a> = (&'a mut [[u32; 2]], &'a mut [f64]);
 /// The directed graph from each point to its `k` nearest others: point `i`'s edges start at
 /// `i * k`, nearest first. Among equally far points the choice is arbitrary, but repeatable.
 pub fn knn(points: &Points, k: usize) -> Result<Graph> {
-    knn_at(Level::new(), points, k, k >= KIDDO_NEIGHBOURS)
+    knn_at(simd::level(), points, k, k >= KIDDO_NEIGHBOURS)
 }
 
 fn knn_at(level: Level, points: &Points, k: usize, prefer_kiddo: bool) -> Result<Graph> {
@@ -53,9 +54,10 @@ fn knn_at(level: Level, points: &Points, k: usize, prefer_kiddo: bool) -> Result
 }
 
 fn on_lanes(tree: &Tree<f64>, scale: &Scale, k: usize, slots: &mut [Slot]) {
+    let neighbours = Neighbours::new(tree, k);
     slots.par_chunks_mut(CHUNK_LEAVES * LANES).enumerate().for_each(|(index, slots)| {
         let first = index * CHUNK_LEAVES;
-        nearest::search(tree, k, first..first + slots.len().div_ceil(LANES), &mut |leaf, found| {
+        neighbours.for_each(first..first + slots.len().div_ceil(LANES), &mut |leaf, found| {
             let slots = slots[(leaf - first) * LANES..].iter_mut();
             for (lane, (edges, lengths)) in (0..LANES).zip(slots) {
                 let row = tree.rows[leaf * LANES + lane];
@@ -122,8 +124,8 @@ fn sharpen(graph: &mut Graph, points: &Points, scale: &Scale, k: usize) -> Resul
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::space::levels;
     use crate::graph::space::samples::{clouds, sorted_squares, squared_distance};
+    use crate::simd::levels;
 
     #[test]
     fn the_neighbours_are_those_of_brute_force_and_the_same_at_every_level() {
@@ -160,7 +162,7 @@ mod tests {
             let (_, points) = clouds(len, dim).swap_remove(0);
             assert!(few_ties(&points, k));
             let [ours, kiddos] =
-                [false, true].map(|kiddo| knn_at(Level::new(), &points, k, kiddo).unwrap());
+                [false, true].map(|kiddo| knn_at(simd::level(), &points, k, kiddo).unwrap());
             assert!(ours == kiddos, "{len} by {dim}, k = {k}");
         }
     }

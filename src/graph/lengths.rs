@@ -5,9 +5,10 @@ use rayon::prelude::*;
 
 use super::Chunk;
 use super::space::lanes::LANES;
-use super::space::nearest;
+use super::space::nearest::Neighbours;
 use super::space::tree::Tree;
 use crate::points::Points;
+use crate::simd;
 
 const CHUNK_LEAVES: usize = 32;
 
@@ -21,56 +22,52 @@ pub fn map_chunks<T: Send>(
     k: usize,
     visit: impl Fn(Chunk) -> T + Sync,
 ) -> Vec<T> {
-    let lengths = Lengths::new(Level::new(), points, k);
+    let tree = tree(simd::level(), points);
+    let neighbours = neighbours(&tree, k);
     let visit_chunk = |index| {
-        let (rows, squared) = lengths.chunk(index);
+        let (rows, squared) = chunk(&neighbours, index);
         visit(Chunk { rows, squared: &squared })
     };
-    match lengths.chunks() {
+    match tree.leaves().div_ceil(CHUNK_LEAVES) {
         1 => vec![visit_chunk(0)],
         chunks => (0..chunks).into_par_iter().map(visit_chunk).collect(),
     }
 }
 
-struct Lengths {
-    tree: Tree<f32>,
-    k: usize,
+// These three are not generic, so the kernel is compiled once.
+
+fn tree(level: Level, points: &Points<f32>) -> Tree<f32> {
+    Tree::new(level, points, &vec![1.0; points.dim()])
 }
 
-impl Lengths {
-    fn new(level: Level, points: &Points<f32>, k: usize) -> Self {
-        assert!(0 < k && k < points.len(), "k must be from 1 to n - 1");
-        Self { tree: Tree::new(level, points, &vec![1.0; points.dim()]), k }
-    }
+fn neighbours(tree: &Tree<f32>, k: usize) -> Neighbours<'_, f32> {
+    assert!(0 < k && k < tree.len, "k must be from 1 to n - 1");
+    Neighbours::new(tree, k)
+}
 
-    fn chunks(&self) -> usize {
-        self.tree.leaves().div_ceil(CHUNK_LEAVES)
-    }
-
-    /// The fields of a [`Chunk`].
-    fn chunk(&self, index: usize) -> (&[u32], Vec<f32>) {
-        let (tree, first) = (&self.tree, index * CHUNK_LEAVES);
-        let leaves = first..tree.leaves().min(first + CHUNK_LEAVES);
-        let rows = &tree.rows[first * LANES..tree.len.min(leaves.end * LANES)];
-        let mut squared = vec![0.0; rows.len() * self.k];
-        nearest::search(tree, self.k, leaves, &mut |leaf, found| {
-            for (rank, found) in found.squared().iter().enumerate() {
-                let rest = &mut squared[rank * rows.len()..][(leaf - first) * LANES..rows.len()];
-                match rest.first_chunk_mut() {
-                    Some(whole) => *whole = *found,
-                    None => rest.copy_from_slice(&found[..rest.len()]),
-                }
+/// The fields of a [`Chunk`].
+fn chunk<'a>(neighbours: &Neighbours<'a, f32>, index: usize) -> (&'a [u32], Vec<f32>) {
+    let (tree, first) = (neighbours.tree, index * CHUNK_LEAVES);
+    let leaves = first..tree.leaves().min(first + CHUNK_LEAVES);
+    let rows = &tree.rows[first * LANES..tree.len.min(leaves.end * LANES)];
+    let mut squared = vec![0.0; rows.len() * neighbours.k];
+    neighbours.for_each(leaves, &mut |leaf, found| {
+        for (rank, found) in found.squared().iter().enumerate() {
+            let rest = &mut squared[rank * rows.len()..][(leaf - first) * LANES..rows.len()];
+            match rest.first_chunk_mut() {
+                Some(whole) => *whole = *found,
+                None => rest.copy_from_slice(&found[..rest.len()]),
             }
-        });
-        (rows, squared)
-    }
+        }
+    });
+    (rows, squared)
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::space::levels;
     use crate::graph::space::samples::{clouds, sorted_squares};
+    use crate::simd::levels;
 
     #[test]
     fn every_level_gives_the_bits_of_brute_force() {
@@ -92,10 +89,10 @@ mod tests {
                     for level in
                         levels().into_iter().rev().take(if k > 70 { 1 } else { usize::MAX })
                     {
-                        let lengths = Lengths::new(level, &points, k);
-                        for (rows, squared) in
-                            (0..lengths.chunks()).map(|index| lengths.chunk(index))
-                        {
+                        let tree = tree(level, &points);
+                        let neighbours = neighbours(&tree, k);
+                        for index in 0..tree.leaves().div_ceil(CHUNK_LEAVES) {
+                            let (rows, squared) = chunk(&neighbours, index);
                             let chunk = Chunk { rows, squared: &squared };
                             for rank in 1..=k {
                                 let wanted =

@@ -28,7 +28,7 @@ pub fn map_chunks<T: Send>(
     k: usize,
     visit: impl Fn(Chunk) -> T + Sync,
 ) -> Vec<T> {
-    let by_strips = || Strips::new(x, y).map_chunks(Level::new(), k, &visit);
+    let by_strips = || Strips::new(x, y).map_chunks(crate::simd::level(), k, &visit);
     (k <= LANES).then(by_strips).flatten().unwrap_or_else(|| {
         lengths::map_chunks(&Points::from_fn(x.len(), 2, |row, axis| [x, y][axis][row]), k, &visit)
     })
@@ -352,7 +352,7 @@ mod tests {
             |rng| rng.random_range(0.0..6.3f32).sin_cos().into(),
             |_| [1.0, 2.0],
         ];
-        for level in [Level::new(), Level::fallback()] {
+        for level in crate::simd::levels() {
             for shape in shapes {
                 for (n, k) in [(2, 1), (5, 4), (9, 8), (16, 8), (61, 3), (1003, 8)] {
                     let (x, y) = cloud(n, shape);
@@ -367,7 +367,7 @@ mod tests {
     #[test]
     fn a_thin_level_band_goes_to_the_tree() {
         let (x, y) = cloud(6000, |rng| [rng.random(), rng.random_range(0..2) as f32 * 1e3]);
-        assert!(Strips::new(&x, &y).map_chunks(Level::new(), 8, &|_| ()).is_none());
+        assert!(Strips::new(&x, &y).map_chunks(crate::simd::level(), 8, &|_| ()).is_none());
         assert_eq!(
             map_chunks(&x, &y, 8, |chunk| check(&x, &y, 8, chunk)).iter().sum::<usize>(),
             6000

@@ -37,6 +37,7 @@ fn mst<'py>(
 }
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add("simd", crate::simd::name()?)?;
     module.add_function(wrap_pyfunction!(knn, module)?)?;
     module.add_function(wrap_pyfunction!(mst, module)?)
 }

@@ -14,7 +14,7 @@ use rayon::prelude::*;
 use super::Edge;
 use super::outsider::{Labels, NONE, Outsider};
 use crate::graph::space::lanes::{LANES, LaneSet, Row, members};
-use crate::graph::space::nearest;
+use crate::graph::space::nearest::Neighbours;
 use crate::graph::space::tree::Tree;
 use crate::graph::space::walk::Walk;
 use crate::task::checkpoint;
@@ -27,9 +27,12 @@ const CHUNK: usize = 64;
 
 /// What is known of the nearest outsiders of a leaf's points.
 #[derive(Clone, Default)]
+#[repr(C)]
 struct Frontier {
     /// The points whose nearest outsider was known when last looked at.
     known: LaneSet,
+    /// At most the least of `squared`, which only ever rise.
+    floor: f64,
     /// The squared distance to that outsider, or a lower bound on it.
     squared: Row<f64>,
     outsiders: Row<u32>,
@@ -88,10 +91,11 @@ fn for_chunks<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
 }
 
 fn list_neighbours(tree: &Tree<f64>) -> Vec<Frontier> {
+    let neighbours = Neighbours::new(tree, LISTED);
     let mut frontiers: Vec<_> =
         rayon::iter::repeat_n(Frontier::default(), tree.leaves()).with_min_len(CHUNK).collect();
     for_chunks(&mut frontiers, |first, frontiers| {
-        nearest::search(tree, LISTED, first..first + frontiers.len(), &mut |leaf, found| {
+        neighbours.for_each(first..first + frontiers.len(), &mut |leaf, found| {
             let frontier = &mut frontiers[leaf - first];
             frontier.known = tree.filled(leaf);
             // Each point starts as its own outsider, which the first round finds out of date.
@@ -107,13 +111,7 @@ fn list_neighbours(tree: &Tree<f64>) -> Vec<Frontier> {
 
 impl<'a> Forest<'a> {
     fn new(tree: &'a Tree<f64>) -> Self {
-        let own = |leaf: usize| {
-            std::array::from_fn(|lane| (leaf * LANES + lane).min(tree.len - 1) as u32)
-        };
-        let labels = Labels {
-            points: (0..tree.leaves()).map(own).collect(),
-            nodes: vec![NONE; tree.nodes.len()],
-        };
+        let labels = Labels::new(tree);
         Self { tree, labels, sizes: vec![1; tree.len], bounds: Vec::new() }
     }
 
@@ -177,7 +175,11 @@ impl<'a> Forest<'a> {
     fn search(&self, home: usize, frontier: &mut Frontier, largest: u32, walk: &mut Walk<f64>) {
         let (tree, labels) = (self.tree, &self.labels);
         let own = &labels.points[home];
-        let squared = own.map(|label| self.bound(label));
+        let squared = match labels.leaves.as_flattened()[home] {
+            NONE => own.map(|label| self.bound(label)),
+            label if label == largest || frontier.floor > self.bound(label) => return,
+            label => [self.bound(label); LANES],
+        };
         let mut queries = 0;
         for lane in 0..LANES {
             queries |=
@@ -186,6 +188,8 @@ impl<'a> Forest<'a> {
         }
         queries &= tree.filled(home) & !frontier.known;
         if queries == 0 {
+            frontier.floor =
+                frontier.squared.into_iter().fold(f64::INFINITY, |a, b| if a < b { a } else { b });
             return;
         }
         let mut found = Outsider {
@@ -272,21 +276,6 @@ impl<'a> Forest<'a> {
             sizes[renamed[named] as usize] += size;
         }
         self.sizes = sizes;
-        for_chunks(&mut self.labels.points, |_, labels| {
-            labels
-                .as_flattened_mut()
-                .iter_mut()
-                .for_each(|label| *label = renamed[*label as usize]);
-        });
-        let Labels { points, nodes: shared } = &mut self.labels;
-        for (index, node) in self.tree.nodes.iter().enumerate().rev() {
-            let (label, alike) = if node.to_right == 0 {
-                let labels = &points[node.first_leaf as usize];
-                (labels[0], *labels == [labels[0]; LANES])
-            } else {
-                (shared[index + 1], shared[index + 1] == shared[index + node.to_right as usize])
-            };
-            shared[index] = if alike { label } else { NONE };
-        }
+        self.labels.rename(self.tree, &renamed);
     }
 }

@@ -14,6 +14,7 @@ use super::Graph;
 use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::points::Points;
+use crate::simd;
 use crate::task::checkpoint;
 
 /// How to find the tree. All give the same edges.
@@ -26,7 +27,7 @@ pub enum Algorithm {
 
 /// The tree's n - 1 edges, each as [low row, high row], sorted by length and then by those.
 pub fn mst(points: &Points, algorithm: Algorithm) -> Graph {
-    mst_at(Level::new(), points, algorithm)
+    mst_at(simd::level(), points, algorithm)
 }
 
 fn mst_at(level: Level, points: &Points, algorithm: Algorithm) -> Graph {
@@ -104,8 +105,8 @@ fn sort(edges: &mut [Edge]) {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::graph::space::levels;
     use crate::graph::space::samples::{clouds, squared_distance};
+    use crate::simd::levels;
 
     fn kruskal(points: &Points) -> Graph {
         let len = points.len() as u32;

@@ -83,7 +83,7 @@ fn approach<S: Simd>(
     let row = load(simd, &[f64::from(row); LANES], 0);
     let mut least = load(simd, &[f64::INFINITY; LANES], 0);
     for (outside, block) in outside.iter_mut().zip(blocks.chunks(newest.len())) {
-        let [squared] = distances(simd, newest, [0], block);
+        let [squared] = distances(simd, newest, [0], [block]);
         for part in 0..parts::<f64>() {
             let (new, old) = (load(simd, &squared, part), load(simd, &outside.squared, part));
             let via = load(simd, &outside.via, part);

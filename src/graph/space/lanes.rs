@@ -109,6 +109,22 @@ pub fn below<S: Simd, T: Real>(simd: S, a: &Row<T>, b: &Row<T>) -> LaneSet {
     lanes
 }
 
+/// Whether any lane is below the bound. This is quicker than finding which.
+#[inline(always)]
+pub fn any_below<S: Simd, T: Real>(simd: S, row: &Row<T>, bound: T) -> bool {
+    let mut least = load(simd, row, 0);
+    for part in 1..parts::<T>() {
+        least = least.min(load(simd, row, part));
+    }
+    least.simd_lt(bound).any_true()
+}
+
+/// The first `count` lanes, or all.
+#[inline(always)]
+pub fn first_lanes(count: usize) -> LaneSet {
+    (1 << count.min(LANES)) - 1
+}
+
 /// The members of a set, in rising order.
 #[inline(always)]
 pub fn members(mut lanes: LaneSet) -> impl Iterator<Item = usize> {
@@ -123,24 +139,45 @@ pub fn take_first(lanes: &mut LaneSet) -> usize {
     first
 }
 
-/// The squared distances from the points in some `lanes` of one block to each point of another.
+/// The squared distances from the points in some `lanes` of one block, each to all of another block.
 #[inline(always)]
 pub fn distances<S: Simd, T: Real, const N: usize>(
     simd: S,
     from: &[Row<T>],
     lanes: [usize; N],
-    to: &[Row<T>],
+    mut to: [&[Row<T>]; N],
 ) -> [Row<T>; N] {
+    to.iter_mut().for_each(|to| *to = &to[..from.len()]);
     let mut sums = [[T::Vector::splat(simd, T::default()); 2]; N];
-    for (from, to) in from.iter().zip(to) {
-        for (sum, lane) in sums.iter_mut().zip(lanes) {
+    for axis in 0..from.len() {
+        for (at, sum) in sums.iter_mut().enumerate() {
+            let point = T::Vector::splat(simd, from[axis][lanes[at] % LANES]);
             for (part, sum) in sum.iter_mut().enumerate().take(parts::<T>()) {
-                let step = load(simd, to, part) - from[lane % LANES];
+                let step = point - load(simd, &to[at][axis], part);
                 *sum += step * step;
             }
         }
     }
     into_rows::<S, T, N>(sums)
+}
+
+/// The squared distances from one point of a block to sixteen boxes, given as each axis's ends.
+#[inline(always)]
+pub fn gaps_from_one<S: Simd, T: Real>(
+    simd: S,
+    block: &[Row<T>],
+    lane: usize,
+    boxes: &[[Row<T>; 2]],
+) -> Row<T> {
+    let mut sum = [T::Vector::splat(simd, T::default()); 2];
+    for (row, [low, high]) in block.iter().zip(boxes) {
+        let point = T::Vector::splat(simd, row[lane % LANES]);
+        for (part, sum) in sum.iter_mut().enumerate().take(parts::<T>()) {
+            let step = point - point.max(load(simd, low, part)).min(load(simd, high, part));
+            *sum += step * step;
+        }
+    }
+    into_rows::<S, T, 1>([sum])[0]
 }
 
 /// The squared distances from each point of a block to some boxes, given as each axis's ends.

@@ -5,37 +5,75 @@ use std::ops::Range;
 use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 
-use super::lanes::{LANES, LaneSet, Real, Row, below, distances, take_first};
-use super::shortlist::Shortlist;
+use super::all_pairs;
+use super::lanes::{
+    LANES, LaneSet, Real, Row, any_below, below, distances, first_lanes, gaps_from_one, members,
+    parts, take_first,
+};
+use super::shortlist::{MAX_INSERTED, Shortlist};
 use super::tree::Tree;
 use super::walk::{Search, Walk};
+use crate::random::mix;
 use crate::task::checkpoint;
 
-/// A leaf that fewer queries reach is never offered whole.
-const CROWD: usize = 4;
+/// Of a query and a leaf, in one visit to a group.
+const PAIRS: usize = LANES * LANES;
 
-/// Hands each of the `leaves` to `found`, with the `k` nearest others of its points.
-pub fn search<T: Real>(
-    tree: &Tree<T>,
-    k: usize,
-    leaves: Range<usize>,
-    found: &mut dyn FnMut(usize, &Shortlist<T>),
-) {
-    let mut walk = Walk::new(tree);
-    let mut nearest = Nearest {
-        tree,
-        home: 0,
-        filled: 0,
-        shortlist: Shortlist::new(k),
-        crowded_visits: 0,
-        tile: [[T::default(); LANES]; LANES],
-        hits: [0; 2 * LANES * LANES],
-    };
-    for home in leaves {
-        checkpoint();
-        dispatch!(tree.level, simd => nearest.run(simd, &mut walk, home));
-        found(home, &nearest.shortlist);
+/// Below this dimension the tree always beats brute force, or loses little.
+const BRUTE_FORCE_DIM: usize = 8;
+
+/// The members of each set of eight lanes, one to a byte.
+static MEMBERS: [u64; 256] = {
+    let mut table = [0; 256];
+    let mut set = 1_usize;
+    while set < 256 {
+        table[set] = table[set & (set - 1)] << 8 | set.trailing_zeros() as u64;
+        set += 1;
     }
+    table
+};
+
+/// The `k` nearest others of each point of a tree.
+pub struct Neighbours<'a, T> {
+    pub tree: &'a Tree<T>,
+    pub k: usize,
+    /// Each leaf's answer, if brute force has found them all. Otherwise they are found on demand.
+    listed: Option<Vec<Shortlist<T>>>,
+}
+
+impl<'a, T: Real> Neighbours<'a, T> {
+    pub fn new(tree: &'a Tree<T>, k: usize) -> Self {
+        let brute_force =
+            tree.dim >= BRUTE_FORCE_DIM && k <= MAX_INSERTED && prunes_little(tree, k);
+        Self { tree, k, listed: brute_force.then(|| all_pairs::shortlists(tree, k)) }
+    }
+
+    /// Hands each of the `leaves` to `found`, with its points' neighbours.
+    pub fn for_each(&self, leaves: Range<usize>, found: &mut dyn FnMut(usize, &Shortlist<T>)) {
+        if let Some(listed) = &self.listed {
+            return leaves.for_each(|leaf| found(leaf, &listed[leaf]));
+        }
+        let (mut nearest, mut walk) = (Nearest::new(self.tree, self.k), Walk::new(self.tree));
+        for home in leaves {
+            nearest.run(&mut walk, home);
+            found(home, &nearest.shortlist);
+        }
+    }
+}
+
+/// Whether a search of a few leaves measures so many of all pairs that brute force would be quicker.
+/// That follows from the cloud's own dimension, which may be far below its number of axes.
+fn prunes_little<T: Real>(tree: &Tree<T>, k: usize) -> bool {
+    if tree.leaves() <= LANES {
+        return true;
+    }
+    let (mut nearest, mut walk) = (Nearest::new(tree, k), Walk::new(tree));
+    let probes = (tree.leaves() / 64).clamp(1, 16);
+    for probe in 0..probes {
+        // Even steps would meet the same corner of each subtree.
+        nearest.run(&mut walk, (mix(0, probe as u64) % (tree.leaves() as u64 - 1)) as usize);
+    }
+    100 * nearest.work > 35 * probes * LANES * tree.leaves()
 }
 
 struct Nearest<'a, T> {
@@ -43,12 +81,17 @@ struct Nearest<'a, T> {
     home: usize,
     filled: LaneSet,
     shortlist: Shortlist<T>,
-    /// How many more leaves are likely to hold neighbours for most of the queries.
-    crowded_visits: usize,
-    /// Each query's squared distances to the leaf being visited.
-    tile: [Row<T>; LANES],
-    /// A queue of queries, each above the set of that leaf's points that it has yet to list.
-    hits: [u32; 2 * LANES * LANES],
+    /// The leaves around the home that are offered whole, to give the queries their first bounds.
+    seeds: Range<usize>,
+    /// How many times a query has been measured against a leaf.
+    work: usize,
+    /// To be measured: a query in the high four bits, a leaf of the group in the low four.
+    pairs: [u8; PAIRS + LANES],
+    /// The squared distances of those pairs that have hits: points within the query's bound.
+    measured: [Row<T>; PAIRS],
+    /// A ring of pairs. From the highest byte down: the index in `measured`, the pair, and two bytes
+    /// for the set of hits not yet offered.
+    hits: [u32; 2 * PAIRS],
 }
 
 impl<T: Real> Search<T> for Nearest<'_, T> {
@@ -57,76 +100,123 @@ impl<T: Real> Search<T> for Nearest<'_, T> {
         below(simd, gaps, self.shortlist.bounds()) & self.filled
     }
 
+    /// Three flat loops, none with a branch in it: nested ones would mispredict at every leaf.
     #[inline(always)]
-    fn visit<S: Simd>(&mut self, simd: S, leaf: usize, queries: LaneSet) {
-        if self.crowded_visits > 0 && queries.count_ones() as usize >= CROWD || leaf == self.home {
-            self.crowded_visits -= 1;
-            self.offer_to_all(simd, leaf);
-        } else {
-            self.offer_to_some(simd, leaf, queries);
-            if self.shortlist.waiting() >= self.shortlist.patience() {
-                self.shortlist.settle(simd);
-            }
+    fn visit<S: Simd>(&mut self, simd: S, group: usize, queries: LaneSet) {
+        let pairs = self.pair_up(simd, group, queries);
+        let hits = self.measure(simd, group, pairs);
+        if hits > 0 {
+            self.offer(group, hits);
+            self.shortlist.settle_if_due(simd);
         }
     }
 }
 
-impl<T: Real> Nearest<'_, T> {
+impl<'a, T: Real> Nearest<'a, T> {
+    fn new(tree: &'a Tree<T>, k: usize) -> Self {
+        let seeds = if tree.dim <= 3 { 4 } else { 8 } / parts::<T>();
+        Self {
+            tree,
+            home: 0,
+            filled: 0,
+            shortlist: Shortlist::new(k, PAIRS),
+            seeds: 0..seeds.max(k.div_ceil(8)).next_power_of_two().min(tree.leaves()),
+            work: 0,
+            pairs: [0; PAIRS + LANES],
+            measured: [[T::default(); LANES]; PAIRS],
+            hits: [0; 2 * PAIRS],
+        }
+    }
+
+    fn run(&mut self, walk: &mut Walk<T>, home: usize) {
+        checkpoint();
+        let seeds = self.seeds.len();
+        let first = (home / seeds * seeds).min(self.tree.leaves() - seeds);
+        (self.home, self.filled, self.seeds) = (home, self.tree.filled(home), first..first + seeds);
+        dispatch!(self.tree.level, simd => self.search(simd, walk));
+    }
+
     #[inline(always)]
-    fn run<S: Simd>(&mut self, simd: S, walk: &mut Walk<T>, home: usize) {
-        (self.home, self.filled) = (home, self.tree.filled(home));
-        self.crowded_visits = self.shortlist.k().div_ceil(2);
+    fn search<S: Simd>(&mut self, simd: S, walk: &mut Walk<T>) {
         self.shortlist.clear();
-        walk.run(simd, self.tree, home, self);
+        for leaf in self.seeds.clone() {
+            self.shortlist.offer_leaf(simd, self.tree, self.home, leaf);
+            self.shortlist.settle_if_due(simd);
+        }
+        self.work += self.seeds.len() * LANES;
+        walk.run(simd, self.tree, self.home, self);
         self.shortlist.settle(simd);
     }
 
-    /// Offers each point of a leaf to every query, with no test and no branch.
+    /// Pairs each query with the leaves that it reaches. Returns the number of pairs.
     #[inline(always)]
-    fn offer_to_all<S: Simd>(&mut self, simd: S, leaf: usize) {
-        let (queries, block) = (self.tree.block(self.home), self.tree.block(leaf));
-        let rows = self.shortlist.offer_block(leaf);
-        for (pair, rows) in rows.as_chunks_mut().0.iter_mut().enumerate() {
-            *rows = distances(simd, block, [2 * pair, 2 * pair + 1], queries);
-        }
-        if leaf == self.home {
-            (0..LANES).for_each(|lane| rows[lane][lane] = T::INFINITY);
-        }
-        rows[self.tree.filled(leaf).count_ones() as usize..].fill([T::INFINITY; LANES]);
-        if self.shortlist.waiting() >= self.shortlist.patience() {
-            self.shortlist.settle(simd);
-        }
-    }
-
-    /// Measures a leaf for these queries only, and offers each the points within its bound.
-    #[inline(always)]
-    fn offer_to_some<S: Simd>(&mut self, simd: S, leaf: usize, mut queries: LaneSet) {
-        let (home, block) = (self.tree.block(self.home), self.tree.block(leaf));
-        let (filled, bounds) = (self.tree.filled(leaf), self.shortlist.bounds());
-        let (hits, mut end) = (&mut self.hits, 0);
-        while queries != 0 {
-            let first = take_first(&mut queries);
-            let points = [filled, if queries == 0 { 0 } else { filled }];
-            let lanes = [first, if queries == 0 { first } else { take_first(&mut queries) }];
-            let rows = distances(simd, home, lanes, block);
-            for at in 0..2 {
-                let near = below(simd, &rows[at], &[bounds[lanes[at]]; LANES]) & points[at];
-                self.tile[lanes[at]] = rows[at];
-                hits[end % hits.len()] = (lanes[at] as u32) << LANES | near;
-                end += usize::from(near != 0);
+    fn pair_up<S: Simd>(&mut self, simd: S, group: usize, queries: LaneSet) -> usize {
+        let (home, boxes) = (self.tree.block(self.home), self.tree.leaf_bounds(group));
+        let before = |leaf: usize| first_lanes(leaf.saturating_sub(group * LANES));
+        let unseen = before(self.seeds.start) | !before(self.seeds.end);
+        let (bounds, mut count) = (self.shortlist.bounds(), 0);
+        for query in members(queries) {
+            let gaps = gaps_from_one(simd, home, query, boxes);
+            let leaves = below(simd, &gaps, &[bounds[query]; LANES]) & unseen;
+            for (first, eight) in [(0, leaves as u8), (8, (leaves >> 8) as u8)] {
+                let pairs = MEMBERS[usize::from(eight)]
+                    + u64::from_ne_bytes([(query * LANES + first) as u8; 8]);
+                self.pairs[count..count + 8].copy_from_slice(&pairs.to_le_bytes());
+                count += eight.count_ones() as usize;
             }
         }
-        if end == 0 {
-            return;
+        self.work += count;
+        count
+    }
+
+    /// Measures the pairs, and queues those with hits. Returns their number.
+    #[inline(always)]
+    fn measure<S: Simd>(&mut self, simd: S, group: usize, pairs: usize) -> usize {
+        let (tree, bounds) = (self.tree, *self.shortlist.bounds());
+        let (home, blocks, dim) =
+            (tree.block(self.home), tree.blocks_from(group * LANES), tree.dim);
+        let mut count = 0;
+        // Two at a time, since one sum's additions must wait for each other.
+        self.pairs[pairs] = 0;
+        for (step, two) in
+            self.pairs[..pairs.next_multiple_of(2)].as_chunks::<2>().0.iter().enumerate()
+        {
+            let queries = [usize::from(two[0]) / LANES, usize::from(two[1]) / LANES];
+            let leaves = [
+                &blocks[usize::from(two[0]) % LANES * dim..],
+                &blocks[usize::from(two[1]) % LANES * dim..],
+            ];
+            let rows = distances(simd, home, queries, leaves);
+            for at in 0..2 {
+                self.measured[count % PAIRS] = rows[at];
+                self.hits[count % PAIRS] = u32::from(two[at]);
+                count += usize::from(
+                    any_below(simd, &rows[at], bounds[queries[at]]) & (2 * step + at < pairs),
+                );
+            }
         }
-        // A query with more hits goes back into the queue: one loop mispredicts less than two.
+        for (index, (entry, squared)) in
+            (0..).zip(self.hits[..count].iter_mut().zip(&self.measured))
+        {
+            let hits = below(simd, squared, &[bounds[*entry as usize / LANES % LANES]; LANES]);
+            *entry = index << 24 | *entry << 16 | hits;
+        }
+        count
+    }
+
+    /// Offers the hits one at a time. A pair that has more goes to the back of the queue.
+    #[inline(always)]
+    fn offer(&mut self, group: usize, mut end: usize) {
+        let mut offers = self.shortlist.offers();
         let mut next = 0;
         while next < end {
-            let mut hit = hits[next % hits.len()];
-            let (query, lane) = ((hit >> LANES) as usize % LANES, take_first(&mut hit));
-            self.shortlist.offer(query, self.tile[query][lane], leaf * LANES + lane);
-            hits[end % hits.len()] = hit;
-            end += usize::from(hit as u16 != 0);
+            let mut entry = self.hits[next % (2 * PAIRS)];
+            let lane = take_first(&mut entry);
+            let [index, pair, ..] = entry.to_be_bytes().map(usize::from);
+            let position = (group * LANES + pair % LANES) * LANES + lane;
+            offers.push(pair / LANES, self.measured[index][lane], position);
+            self.hits[end % (2 * PAIRS)] = entry;
+            end += usize::from(entry as u16 != 0);
             next += 1;
         }
     }

@@ -3,11 +3,13 @@
 //! Offers wait in rows below the list, and sorting networks settle them in all lanes at once.
 
 use fearless_simd::prelude::*;
+use fearless_simd::u32x16;
 
-use super::lanes::{LANES, Real, Row, load, parts, store};
+use super::lanes::{LANES, Real, Row, distances, load, parts, store};
+use super::tree::Tree;
 
 /// Up to here an offer is passed down the whole list. Longer lists are sorted now and then.
-const MAX_INSERTED: usize = 64;
+pub const MAX_INSERTED: usize = 64;
 
 pub struct Shortlist<T> {
     k: usize,
@@ -15,9 +17,8 @@ pub struct Shortlist<T> {
     squared: Vec<Row<T>>,
     /// Whose distances those are, if `T::NAMED`.
     names: Vec<Row<T>>,
-    /// The first free row in each lane, and the greatest of those.
+    /// The first free row in each lane.
     free: Row<u32>,
-    end: usize,
 }
 
 impl Shortlist<f64> {
@@ -29,20 +30,11 @@ impl Shortlist<f64> {
 }
 
 impl<T: Real> Shortlist<T> {
-    pub fn new(k: usize) -> Self {
-        let rows = 2 * k + 3 * LANES;
+    /// An empty list, with room for a `burst` of offers to each query between chances to settle.
+    pub fn new(k: usize, burst: usize) -> Self {
+        let rows = k + patience(k) + burst;
         let names = vec![[T::default(); LANES]; if T::NAMED { rows } else { 0 }];
-        Self {
-            k,
-            squared: vec![[T::INFINITY; LANES]; rows],
-            names,
-            free: [k as u32; LANES],
-            end: k,
-        }
-    }
-
-    pub fn k(&self) -> usize {
-        self.k
+        Self { k, squared: vec![[T::INFINITY; LANES]; rows], names, free: [k as u32; LANES] }
     }
 
     /// The settled distances, nearest first.
@@ -64,57 +56,65 @@ impl<T: Real> Shortlist<T> {
     }
 
     #[inline(always)]
-    pub fn waiting(&self) -> usize {
-        self.end - self.k
-    }
-
-    #[inline(always)]
-    pub fn patience(&self) -> usize {
-        if self.k > MAX_INSERTED { self.k } else { 3 }
-    }
-
-    #[inline(always)]
-    pub fn offer(&mut self, query: usize, squared: T, position: usize) {
-        let row = self.free[query] as usize;
-        self.squared[row][query] = squared;
-        if T::NAMED {
-            self.names[row][query] = T::name(position);
+    pub fn offers(&mut self) -> Offers<'_, T> {
+        Offers {
+            rows: Rows { squared: &mut self.squared, names: &mut self.names },
+            free: &mut self.free,
         }
-        self.free[query] += 1;
-        self.end = self.end.max(row + 1);
     }
 
-    /// Room for the distances from each point of a leaf to all the queries.
+    /// The end of the rows that hold offers.
     #[inline(always)]
-    pub fn offer_block(&mut self, leaf: usize) -> &mut [Row<T>] {
-        let rows = self.end..self.end + LANES;
-        (self.end, self.free) = (rows.end, [rows.end as u32; LANES]);
+    fn end<S: Simd>(&self, simd: S) -> usize {
+        u32x16::from_slice(simd, &self.free).reduce_max() as usize
+    }
+
+    /// Offers each point of a leaf to every point of `home`, with no test.
+    #[inline(always)]
+    pub fn offer_leaf<S: Simd>(&mut self, simd: S, tree: &Tree<T>, home: usize, leaf: usize) {
+        let (queries, block, start) = (tree.block(home), tree.block(leaf), self.end(simd));
+        self.free = [(start + LANES) as u32; LANES];
+        let rows = &mut self.squared[start..][..LANES];
+        for (pair, rows) in rows.as_chunks_mut().0.iter_mut().enumerate() {
+            *rows = distances(simd, block, [2 * pair, 2 * pair + 1], [queries; 2]);
+        }
+        if leaf == home {
+            (0..LANES).for_each(|lane| rows[lane][lane] = T::INFINITY);
+        }
         if T::NAMED {
-            for (lane, names) in self.names[rows.clone()].iter_mut().enumerate() {
+            for (lane, names) in self.names[start..][..LANES].iter_mut().enumerate() {
                 *names = [T::name(leaf * LANES + lane); LANES];
             }
         }
-        &mut self.squared[rows]
+    }
+
+    /// Settles if there are offers enough to be worth it. Either way, a burst then has room.
+    #[inline(always)]
+    pub fn settle_if_due<S: Simd>(&mut self, simd: S) {
+        if self.end(simd) >= self.k + patience(self.k) {
+            self.settle(simd);
+        }
     }
 
     /// Takes all offers into the list.
     #[inline(always)]
     pub fn settle<S: Simd>(&mut self, simd: S) {
+        let end = self.end(simd);
         if self.k > MAX_INSERTED {
-            self.sort(simd);
+            self.sort(simd, end);
         } else {
-            self.insert(simd);
+            self.insert(simd, end);
         }
-        self.squared[self.k..self.end].fill([T::INFINITY; LANES]);
-        (self.end, self.free) = (self.k, [self.k as u32; LANES]);
+        self.squared[self.k..end].fill([T::INFINITY; LANES]);
+        self.free = [self.k as u32; LANES];
     }
 
     /// Passes the offers down the list, two at a time.
     #[inline(always)]
-    fn insert<S: Simd>(&mut self, simd: S) {
+    fn insert<S: Simd>(&mut self, simd: S, end: usize) {
         let mut rows = Rows { squared: &mut self.squared, names: &mut self.names };
         for part in 0..parts::<T>() {
-            for offer in (self.k..self.end).step_by(2) {
+            for offer in (self.k..end).step_by(2) {
                 let mut first = rows.get(simd, offer, part);
                 let mut second = rows.get(simd, offer + 1, part);
                 for rank in 0..self.k {
@@ -129,14 +129,14 @@ impl<T: Real> Shortlist<T> {
 
     /// Batcher's merge exchange (Knuth, The Art of Computer Programming, algorithm 5.2.2M).
     #[inline(always)]
-    fn sort<S: Simd>(&mut self, simd: S) {
+    fn sort<S: Simd>(&mut self, simd: S, end: usize) {
         let mut rows = Rows { squared: &mut self.squared, names: &mut self.names };
-        let half = self.end.next_power_of_two() / 2;
+        let half = end.next_power_of_two() / 2;
         let mut run = half;
         while run > 0 {
             let (mut span, mut start, mut step) = (half, 0, run);
             while step > 0 {
-                for low in (0..self.end - step).filter(|low| low & run == start) {
+                for low in (0..end - step).filter(|low| low & run == start) {
                     for part in 0..parts::<T>() {
                         let (mut a, mut b) =
                             (rows.get(simd, low, part), rows.get(simd, low + step, part));
@@ -149,6 +149,30 @@ impl<T: Real> Shortlist<T> {
             }
             run /= 2;
         }
+    }
+}
+
+/// How many rows of offers are worth settling.
+#[inline(always)]
+fn patience(k: usize) -> usize {
+    if k > MAX_INSERTED { k } else { 2 }
+}
+
+/// Adds offers to a shortlist, one at a time.
+pub struct Offers<'a, T> {
+    rows: Rows<'a, T>,
+    free: &'a mut Row<u32>,
+}
+
+impl<T: Real> Offers<'_, T> {
+    #[inline(always)]
+    pub fn push(&mut self, query: usize, squared: T, position: usize) {
+        let row = self.free[query] as usize;
+        self.rows.squared[row][query] = squared;
+        if T::NAMED {
+            self.rows.names[row][query] = T::name(position);
+        }
+        self.free[query] += 1;
     }
 }
 

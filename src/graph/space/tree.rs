@@ -1,12 +1,13 @@
 //! A balanced kd-tree with tight boxes, whose leaves are blocks of sixteen points.
 //!
 //! A point's *position* is its place in the tree's order: `LANES * leaf + lane`. Only the last leaf
-//! may be short, and its spare lanes repeat one of its points.
+//! may be short, and its spare lanes are infinitely far. In the same way each sixteen leaves
+//! make a *group*, which is one subtree; a search goes from a group straight to its leaves.
 
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::lanes::{LANES, LaneSet, Real, Row, load, parts};
+use super::lanes::{LANES, LaneSet, Real, Row, first_lanes, load, parts};
 use super::median::{SLACK, middle, partition};
 use crate::points::Points;
 use crate::task::checkpoint;
@@ -24,6 +25,9 @@ pub struct Tree<T> {
     pub rows: Vec<u32>,
     coordinates: Vec<T>,
     boxes: Vec<[T; 2]>,
+    leaf_boxes: Vec<[Row<T>; 2]>,
+    /// The least row in each leaf of each group.
+    pub least_rows: Vec<Row<u32>>,
 }
 
 #[derive(Debug, Clone, Copy, Default)]
@@ -31,7 +35,16 @@ pub struct Node {
     /// How many nodes ahead the right child is; 0 in a leaf.
     pub to_right: u32,
     pub first_leaf: u32,
+    pub leaves: u32,
     pub least_row: u32,
+}
+
+impl Node {
+    /// The number of the group that this node is, or is in.
+    #[inline(always)]
+    pub fn group(self) -> Option<usize> {
+        (self.leaves as usize <= LANES).then_some(self.first_leaf as usize / LANES)
+    }
 }
 
 impl<T: Real> Tree<T> {
@@ -64,7 +77,22 @@ impl<T: Real> Tree<T> {
             boxes: &mut boxes,
         };
         root.build(level, dim, &mut vec![0; 2 * (padded + SLACK * padded.div_ceil(LANES * LANES))]);
-        Self { level, len, dim, nodes, rows, coordinates, boxes }
+        for row in &mut coordinates.as_chunks_mut::<LANES>().0[(padded / LANES - 1) * dim..] {
+            row[LANES - (padded - len)..].fill(T::INFINITY);
+        }
+        let groups = padded.div_ceil(LANES * LANES);
+        let mut leaf_boxes = vec![[[T::INFINITY; LANES]; 2]; groups * dim];
+        let mut least_rows = vec![[u32::MAX; LANES]; groups];
+        for (node, ends) in nodes.iter().zip(boxes.chunks(dim)).filter(|(node, _)| node.leaves == 1)
+        {
+            let (group, lane) =
+                (node.first_leaf as usize / LANES, node.first_leaf as usize % LANES);
+            least_rows[group][lane] = node.least_row;
+            for ([low, high], ends) in leaf_boxes[group * dim..].iter_mut().zip(ends) {
+                [low[lane], high[lane]] = *ends;
+            }
+        }
+        Self { level, len, dim, nodes, rows, coordinates, boxes, leaf_boxes, least_rows }
     }
 
     pub fn leaves(&self) -> usize {
@@ -73,13 +101,30 @@ impl<T: Real> Tree<T> {
 
     #[inline(always)]
     pub fn block(&self, leaf: usize) -> &[Row<T>] {
-        &self.coordinates.as_chunks().0[leaf * self.dim..][..self.dim]
+        &self.blocks_from(leaf)[..self.dim]
+    }
+
+    #[inline(always)]
+    pub fn blocks_from(&self, leaf: usize) -> &[Row<T>] {
+        &self.coordinates.as_chunks().0[leaf * self.dim..]
     }
 
     /// The lanes of a leaf that hold points of their own.
     #[inline(always)]
     pub fn filled(&self, leaf: usize) -> LaneSet {
-        (1 << (self.len - leaf * LANES).min(LANES)) - 1
+        first_lanes(self.len - leaf * LANES)
+    }
+
+    /// The leaves that a group has.
+    #[inline(always)]
+    pub fn leaves_of(&self, group: usize) -> LaneSet {
+        first_lanes(self.leaves() - group * LANES)
+    }
+
+    /// The least and greatest coordinate in each leaf of a group, on each axis.
+    #[inline(always)]
+    pub fn leaf_bounds(&self, group: usize) -> &[[Row<T>; 2]] {
+        &self.leaf_boxes[group * self.dim..][..self.dim]
     }
 
     /// The least and greatest coordinate in a node, on each axis.
@@ -122,18 +167,22 @@ impl<T: Real> Subtree<'_, T> {
     /// Returns the least row.
     fn build(mut self, level: Level, dim: usize, scratch: &mut [i32]) -> u32 {
         let padded = self.points.rows.len();
-        let left_leaves = padded / LANES / 2;
+        let leaves = padded / LANES;
+        let left_leaves = if leaves > LANES {
+            leaves.div_ceil(LANES) / 2 * LANES
+        } else {
+            leaves.next_power_of_two() / 2
+        };
         let left = left_leaves * LANES;
         dispatch!(level, simd => self.measure_and_split(simd, dim, left, scratch));
         let Self { len, first_leaf, points, spare, swapped, nodes, boxes } = self;
         let (node, nodes) = nodes.split_first_mut().expect("a subtree has a root");
-        node.first_leaf = first_leaf as u32;
+        (node.first_leaf, node.leaves) = (first_leaf as u32, leaves as u32);
         if padded == LANES {
             if swapped {
                 spare.coordinates.copy_from_slice(points.coordinates);
                 spare.rows.copy_from_slice(points.rows);
             }
-            // Splits keep the rows' order only among equal keys.
             node.least_row = points.rows.iter().copied().fold(u32::MAX, u32::min);
             return node.least_row;
         }
@@ -160,7 +209,7 @@ impl<T: Real> Subtree<'_, T> {
             nodes.1,
             boxes.1,
         );
-        let least = if padded * dim < PARALLEL_COORDINATES || left < LANES * LANES {
+        let least = if padded * dim < PARALLEL_COORDINATES || leaves < 2 * LANES {
             (first.build(level, dim, scratch), second.build(level, dim, scratch))
         } else {
             checkpoint();

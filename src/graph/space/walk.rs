@@ -11,8 +11,8 @@ pub trait Search<T> {
     /// The queries that may find something in a node, given their squared distances to its box.
     fn reaching<S: Simd>(&self, simd: S, node: usize, gaps: &Row<T>) -> LaneSet;
 
-    /// Searches a leaf for these queries.
-    fn visit<S: Simd>(&mut self, simd: S, leaf: usize, queries: LaneSet);
+    /// Searches a group's leaves for these queries.
+    fn visit<S: Simd>(&mut self, simd: S, group: usize, queries: LaneSet);
 }
 
 /// The nodes that a walk has yet to open, the next one last.
@@ -26,7 +26,7 @@ impl<T: Real> Walk<T> {
         Self { stack: vec![([T::default(); LANES], 0); depth + 2] }
     }
 
-    /// Visits `home`, and then each leaf that some query still reaches, the nearer ones first.
+    /// Visits the group of `home`, then each that some query still reaches, the nearer ones first.
     #[inline(always)]
     pub fn run<S: Simd>(
         &mut self,
@@ -37,7 +37,7 @@ impl<T: Real> Walk<T> {
     ) {
         let (stack, block) = (&mut self.stack[..], tree.block(home));
         let (mut node, mut top) = (0, 0);
-        while tree.nodes[node].to_right != 0 {
+        while tree.nodes[node].group().is_none() {
             let children = [node + 1, node + tree.nodes[node].to_right as usize];
             let side = usize::from(home >= tree.nodes[children[1]].first_leaf as usize);
             let [gaps] = gaps(simd, block, [tree.bounds(children[1 - side])]);
@@ -54,16 +54,15 @@ impl<T: Real> Walk<T> {
             if queries == 0 {
                 continue;
             }
-            let to_right = tree.nodes[node].to_right as usize;
-            if to_right == 0 {
-                search.visit(simd, tree.nodes[node].first_leaf as usize, queries);
+            if let Some(group) = tree.nodes[node].group() {
+                search.visit(simd, group, queries);
                 visits += 1;
-                if visits.is_multiple_of(128) {
+                if visits.is_multiple_of(32) {
                     checkpoint();
                 }
                 continue;
             }
-            let (left, right) = (node + 1, node + to_right);
+            let (left, right) = (node + 1, node + tree.nodes[node].to_right as usize);
             let [left_gaps, right_gaps] =
                 gaps(simd, block, [tree.bounds(left), tree.bounds(right)]);
             // The queries vote on which child is nearer. Among equals, the least row wins a search.
