@@ -149,7 +149,9 @@ def stacked(*tasks: Task) -> Task:
 
 
 def idle(x_columns: int, y_columns: int) -> Task:
-    return Task(lambda n, rng: (rng.normal(size=(n, x_columns)), rng.normal(size=(n, y_columns))), 0)
+    return Task(
+        lambda n, rng: (rng.normal(size=(n, x_columns)), rng.normal(size=(n, y_columns))), 0
+    )
 
 
 def rotated(task: Task) -> Task:

@@ -3,7 +3,6 @@
 mod columns;
 mod convert;
 mod graphs;
-mod groups;
 mod images;
 mod inference;
 mod information;
@@ -15,7 +14,6 @@ use pyo3::prelude::*;
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     graphs::export(module)?;
-    groups::export(module)?;
     images::export(module)?;
     inference::export(module)?;
     information::export(module)?;

@@ -7,7 +7,6 @@ use rand::seq::SliceRandom;
 use super::columns::{rows_by_level, some_rows, typical_size};
 use super::profile::{FAR, Neighbours, Profile};
 use super::reading::{Noisy, Reading};
-use super::tune;
 use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
 use crate::estimate::Settings;
 use crate::estimate::gaussian::Chance;
@@ -51,8 +50,7 @@ pub fn between(x: &[Column], y: &[Column], settings: &Settings) -> Option<Readin
     }
     // One column of normal scores is Gaussian, and then the Gaussian part is a lower bound.
     if x.len().min(y.len()) > 1 && gaussian.settled() > 0.0 {
-        let excess =
-            tune("EX", 1.0) * overstatement(&joint, [&x_alone, &y_alone], fitted, settings.seed);
+        let excess = overstatement(&joint, [&x_alone, &y_alone], fitted, settings.seed);
         gaussian.value -= excess;
         // A negative rest is the graph's own sight of the same excess.
         rest.value += excess.min(-rest.value).max(0.0);
@@ -90,7 +88,7 @@ pub fn by_label(labels: &Column, columns: &[Column], settings: &Settings) -> Rea
 
 /// Random orders of `n` rows: several for few rows, where they are cheap and the noise is large.
 fn shuffles(n: usize, seed: u64) -> impl Iterator<Item = Vec<u32>> {
-    (0..(tune("SH", 4000.0) as usize / n).clamp(1, 4) as u64).map(move |round| {
+    (0..(4000 / n).clamp(1, 4) as u64).map(move |round| {
         let mut order: Vec<u32> = (0..n as u32).collect();
         order.shuffle(&mut stream(&[seed, round, u64::from_le_bytes(*b"shuffled")]));
         order

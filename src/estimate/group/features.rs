@@ -7,7 +7,6 @@ use statrs::function::erf::erfc_inv;
 
 use super::columns::{atoms, some_rows};
 use super::linear::{moments, standardized};
-use super::tune;
 use crate::copula::{Column, NormalScores};
 use crate::task::checkpoint;
 
@@ -145,7 +144,7 @@ impl Features {
         }
         if self.sources.len() > self.width {
             all.push(Term::Score(self.width).into());
-            for wave in (1..=tune("RW", 2.0) as u8).map(|k| Term::Wave(self.width, k)) {
+            for wave in (1..=2).map(|k| Term::Wave(self.width, k)) {
                 all.extend(factors.iter().map(|&factor| Feature(factor, Some(wave))));
             }
         }
@@ -211,7 +210,7 @@ impl Features {
         let rows = some_rows(self.len(), SEARCHED_ROWS.min(MAX_VALUES / candidates.len()), seed);
         let values = self.values_at(&candidates, &rows);
         let tries = (candidates.len() * targets.len()) as f64;
-        let chance = 2.0 * erfc_inv(tune("FA", FALSE_ALARMS) / tries).powi(2);
+        let chance = 2.0 * erfc_inv(FALSE_ALARMS / tries).powi(2);
 
         // Covariances and variances, given the features chosen so far.
         let mut covariances = moments(&values, &other.values_at(targets, &rows));

@@ -23,10 +23,6 @@ use crate::error::{Result, ensure};
 use columns::distinct;
 use reading::Reading;
 
-pub fn tune(name: &str, default: f64) -> f64 {
-    std::env::var(format!("T_{name}")).map_or(default, |v| v.parse().unwrap())
-}
-
 /// Shannon's I(x; y | given), for complete columns of at least [`super::MIN_ROWS`] rows.
 pub fn information(
     x: &[Column],

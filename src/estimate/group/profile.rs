@@ -6,7 +6,6 @@ use nalgebra::{SMatrix, SVector};
 use statrs::function::gamma::digamma;
 
 use super::reading::Noisy;
-use super::tune;
 use crate::estimate::{GraphKind, Settings};
 use crate::graph::lengths::map_chunks;
 use crate::graph::mst::{Algorithm, mst};
@@ -135,10 +134,8 @@ impl Profile {
             Noisy { value: dimension * (null.value - data.value), variance }
         };
         let mut average = gain(unit(AVERAGE));
-        average.variance *= tune("AV", 1.0);
         if ranks.extrapolate {
-            let mut step = gain(intercept(dimension) - unit(AVERAGE));
-            step.variance *= tune("SV", 1.0);
+            let step = gain(intercept(dimension) - unit(AVERAGE));
             average.value += step.settled();
         }
         average
@@ -165,7 +162,7 @@ fn unit(term: usize) -> Terms {
 /// The weights that extrapolate to rank 0 by least squares. Curvature biases the estimate at rank
 /// k by an amount that grows as the squared edge, k^(2 / dimension).
 fn intercept(dimension: f64) -> Terms {
-    let power = tune("POW", 2.0);
+    let power = 2.0;
     let squares = SVector::<f64, FAR>::from_fn(|at, _| {
         (digamma(at as f64 + 1.0) * power / dimension.max(1.0)).exp()
     });

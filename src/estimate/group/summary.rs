@@ -4,7 +4,6 @@ use nalgebra::{DMatrix, DVector};
 
 use super::features::Features;
 use super::linear::{moments, orthonormal, residuals};
-use super::tune;
 use crate::copula::Column;
 
 pub struct Summary {
@@ -43,7 +42,7 @@ pub fn summarize(features: [DMatrix<f64>; 2], bends: [bool; 2], most: usize) -> 
                     used = used.resize_horizontally(1 + curves.ncols(), 0.0);
                     used.columns_mut(1, curves.ncols()).copy_from(&curves);
                 }
-                *side = orthonormal(&residuals(side, &used), tune("LEFT", 0.05));
+                *side = orthonormal(&residuals(side, &used), 0.05);
             }
             summary.variates[at].push(column);
         }

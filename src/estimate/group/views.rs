@@ -12,7 +12,6 @@ use super::columns::{distinct, some_rows};
 use super::features::{FALSE_ALARMS, Feature, Features};
 use super::reading::Reading;
 use super::summary::{Summary, summarize};
-use super::tune;
 use crate::copula::{Column, NormalScores};
 use crate::estimate::Settings;
 use crate::estimate::pair::Margin;
@@ -28,40 +27,15 @@ pub fn best(x: &[Column], y: &[Column], settings: &Settings) -> Reading {
     if let ([x], [y]) = (x, y) {
         return pair(x, y, settings);
     }
-    let t0 = std::time::Instant::now();
-    let (whole, smaller) = rayon::join(
-        || {
-            let r = read(x, y, settings);
-            if tune("DBG", 0.0) > 0.0 {
-                eprintln!(
-                    "whole {:?} {:.3?}",
-                    t0.elapsed(),
-                    r.map(|r| (r.gaussian.value, r.rest.value, r.rest.variance.sqrt()))
-                );
-            }
-            r
-        },
-        || smaller_views(x, y, settings),
-    );
+    let (whole, smaller) = rayon::join(|| read(x, y, settings), || smaller_views(x, y, settings));
     let views = whole.into_iter().chain(smaller);
     views.max_by(|a, b| a.settled().total_cmp(&b.settled())).unwrap_or_default()
 }
 
 fn smaller_views(x: &[Column], y: &[Column], settings: &Settings) -> Vec<Reading> {
-    let t0 = std::time::Instant::now();
-    let dbg = |name: &str, r: Option<&Reading>| {
-        if tune("DBG", 0.0) > 0.0 {
-            eprintln!(
-                "  {name} {:?} {:.3?}",
-                t0.elapsed(),
-                r.map(|r| (r.gaussian.value, r.rest.value, r.rest.variance.sqrt()))
-            )
-        }
-    };
     let groups = [x, y];
     let member = best_members(x, y, settings);
     let mut views: Vec<_> = member.iter().map(|&(_, reading)| reading).collect();
-    dbg("pair", views.last());
 
     let features = groups.map(Features::new);
     let chosen = choose(&features, settings.seed);
@@ -71,14 +45,12 @@ fn smaller_views(x: &[Column], y: &[Column], settings: &Settings) -> Vec<Reading
         places.sort_unstable();
         places
     });
-    dbg(&format!("chosen {chosen:?}"), None);
     let [few_x, few_y] = [0, 1]
         .map(|side| places[side].iter().map(|&at| groups[side][at].clone()).collect::<Vec<_>>());
     let width = few_x.len() + few_y.len();
     let is_member = width == 2 && member.is_some();
     if !few_x.is_empty() && !few_y.is_empty() && width < x.len() + y.len() && !is_member {
         views.extend(read(&few_x, &few_y, settings));
-        dbg(&format!("sub {places:?}"), views.last());
     }
 
     // A single column stays as it is, and a summary of the other side must be narrower than it.
@@ -108,26 +80,12 @@ fn smaller_views(x: &[Column], y: &[Column], settings: &Settings) -> Vec<Reading
     // With as many variates as columns, this is only the whole, turned.
     let narrower = |summary: &&Summary| summary.variates[0].len() < x.len().max(y.len());
     views.extend(straight.iter().filter(narrower).filter_map(read_summary));
-    dbg(
-        &format!(
-            "straight {:?}",
-            straight.as_ref().map(|s| (s.variates[0].len(), s.gaussian, s.overfit))
-        ),
-        views.last(),
-    );
 
     if !chosen[0].is_empty() {
         let values = [0, 1].map(|side| features[side].values(&chosen[side]));
         let bent = summarize(values, groups.map(|group| group.len() > 1), most);
-        let to_beat = straight.map_or(0.0, |summary| summary.gaussian * tune("BEAT", 1.02));
+        let to_beat = straight.map_or(0.0, |summary| summary.gaussian * 1.02);
         views.extend(bent.iter().filter(|bent| bent.gaussian > to_beat).filter_map(read_summary));
-        dbg(
-            &format!(
-                "bent {:?}",
-                bent.as_ref().map(|s| (s.variates[0].len(), s.gaussian, s.overfit))
-            ),
-            views.last(),
-        );
     }
     views
 }
