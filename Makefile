@@ -1,0 +1,52 @@
+# Everything runs in .venv, which is made on first use. Needs Python 3.11 or later, and Rust.
+PYTHON ?= python3
+PROFILE ?= release
+EXTRAS := all
+BIN := $(CURDIR)/.venv/bin
+export VIRTUAL_ENV := $(CURDIR)/.venv
+export PYO3_PYTHON := $(BIN)/python
+
+.PHONY: demo test lint develop bench-tools wheel check-wheel null-table
+
+demo: EXTRAS := cli
+demo: develop .venv/demo.installed
+	$(BIN)/regomi pairs "$$($(BIN)/python -B -c 'from benches.datasets import *; print(penguins_file())')"
+
+test: develop .venv/test.installed
+	cargo test
+	$(BIN)/pytest
+
+lint: develop .venv/test.installed .venv/lint.installed
+	cargo fmt --check
+	cargo clippy --all-targets --features python -- -D warnings
+	$(BIN)/ruff format --check
+	$(BIN)/ruff check
+	$(BIN)/mypy
+	$(BIN)/python -m mypy.stubtest --mypy-config-file pyproject.toml regomi._core
+
+develop: .venv/build.installed
+	$(BIN)/maturin develop --profile $(PROFILE) --extras $(EXTRAS)
+
+bench-tools: develop .venv/test.installed .venv/bench.installed
+
+wheel: .venv/build.installed
+	rm -rf dist
+	$(BIN)/maturin build --release --compatibility pypi --out dist
+	$(BIN)/maturin sdist --out dist
+
+check-wheel: wheel
+	bash .ci/check-install dist/*.whl
+
+null-table:
+	mkdir -p target
+	cargo bench --profile $(PROFILE) --bench null_table > target/null_table.in
+	mv target/null_table.in src/estimate/null_table.in
+
+.venv/bin/python:
+	$(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --upgrade "pip>=25.1"
+
+# One of the dependency groups in pyproject.toml.
+.venv/%.installed: pyproject.toml | .venv/bin/python
+	$(BIN)/pip install --quiet --group $*
+	touch $@

@@ -1,0 +1,160 @@
+"""Information against closed forms and naive twins."""
+
+import numpy as np
+import pytest
+import truths
+from numpy.testing import assert_allclose
+from scipy import sparse, spatial, special, stats
+from truths import equicorrelation
+
+import regomi
+
+SAMPLES = 20
+
+
+def mean_over_samples(estimate, samples=SAMPLES):
+    return np.mean([estimate(np.random.default_rng([1, seed])) for seed in range(samples)], axis=0)
+
+
+@pytest.mark.parametrize("truth", truths.pairs(), ids=lambda truth: truth.name)
+def test_shannon_information_of_a_pair(truth):
+    mean = mean_over_samples(lambda rng: regomi.mutual_info(*truth.draw(rng, 2000), clip=False))
+    assert abs(mean - truth.information) < truth.bar
+
+
+@pytest.mark.parametrize("dim", [2, 5, 10])
+def test_independent_columns_share_nothing(dim):
+    batch = np.random.default_rng(1).random((SAMPLES, 2000, dim))
+    assert abs(regomi.total_correlation(batch, clip=False).mean()) < 0.02
+
+
+def test_noise_rarely_gets_a_score():
+    scores = regomi.pairwise(np.random.default_rng(1).random((500, 50)), normalize=True)
+    assert np.mean(scores[np.triu_indices(50, 1)] > 0.2) <= 0.03
+
+
+def test_the_score_of_a_gaussian_pair_is_its_correlation():
+    x, y = truths.pair(np.random.default_rng(1), 20_000, -0.6)
+    assert regomi.mutual_info(x, y, normalize=True) == pytest.approx(0.6, abs=0.02)
+
+
+@pytest.mark.parametrize("graph", ["knn", "mst", "tsp"])
+@pytest.mark.parametrize(
+    ("draw", "information"),
+    [(truths.gaussian, truths.gaussian_information), (truths.student, truths.student_information)],
+)
+def test_renyi_information_on_every_graph(graph, draw, information):
+    orders, correlation = [0.5, 0.8, 1], equicorrelation(2, 0.6)
+    mean = mean_over_samples(
+        lambda rng: regomi.total_correlation(
+            draw(rng, 4000, correlation), alpha=orders, graph=graph, clip=False
+        ),
+        samples=10,
+    )
+    assert_allclose(mean, [information(correlation, alpha) for alpha in orders], atol=0.03)
+
+
+def test_renyi_information_of_a_table_of_counts():
+    shares = np.array([[0.3, 0.1, 0.02], [0.03, 0.25, 0.3]])
+    cells = np.random.default_rng(1).choice(6, size=100_000, p=shares.ravel())
+    orders = [0.3, 1, 2]
+    found = regomi.mutual_info(cells // 3, cells % 3, alpha=orders, clip=False)
+    assert_allclose(found, [truths.table_information(shares, a) for a in orders], atol=0.01)
+
+
+TIED = {
+    "continuous": lambda values: values,
+    "rounded": np.round,
+    "finely rounded": lambda values: np.round(30 * values),
+    "censored": lambda values: np.maximum(values, 0.5),
+}
+
+
+@pytest.mark.parametrize("tie", TIED.values(), ids=TIED)
+def test_the_estimate_passes_through_shannon_without_a_jump(tie):
+    x, y = tie(np.array(truths.pair(np.random.default_rng(1), 2000, 0.7)))
+    below, at, above = regomi.mutual_info(x, y, alpha=[0.999, 1, 1.001], clip=False)
+    # Each side has a null of its own, which is simulated to about 0.005.
+    assert abs(below - at) < 0.015
+    assert abs(above - at) < 0.015
+
+
+@pytest.mark.parametrize("tie", TIED.values(), ids=TIED)
+@pytest.mark.parametrize("method", ["calibrated", "paper"])
+def test_sorted_ties_make_up_no_dependence_at_any_order(tie, method):
+    def estimate(rng):
+        x, y = tie(rng.normal(size=(2, 2000)))
+        rows = np.lexsort((y, x))
+        return regomi.mutual_info(x[rows], y[rows], alpha=[0.3, 1, 1.5], method=method, clip=False)
+
+    assert_allclose(mean_over_samples(estimate), 0, atol=0.02)
+
+
+def test_a_sequence_of_orders_equals_each_alone():
+    data = truths.gaussian(np.random.default_rng(1), 500, equicorrelation(3, 0.5))
+    orders = [0.5, 2, 1, 0.9]
+    alone = [regomi.total_correlation(data, alpha=alpha, clip=False) for alpha in orders]
+    assert_allclose(regomi.total_correlation(data, alpha=orders, clip=False), alone, atol=1e-6)
+
+
+def naive_edges(points, graph):
+    if graph == "knn":
+        return spatial.KDTree(points).query(points, [2, 3, 4])[0].ravel()
+    return sparse.csgraph.minimum_spanning_tree(spatial.distance.cdist(points, points)).data
+
+
+@pytest.mark.parametrize("graph", ["knn", "mst"])
+def test_the_papers_method_is_its_equations(graph):
+    """Gamma depends on the shape alone, so it cancels between two samples."""
+    rng, alpha = np.random.default_rng(1), 0.7
+    samples = [truths.gaussian(rng, 300, equicorrelation(3, rho)) for rho in (0.1, 0.8)]
+    lengths = [
+        (naive_edges(stats.rankdata(sample, axis=0) / 300, graph) ** (3 * (1 - alpha))).sum()
+        for sample in samples
+    ]
+    weak, strong = regomi.total_correlation(
+        np.array(samples), method="paper", graph=graph, alpha=alpha, clip=False
+    )
+    assert strong - weak == pytest.approx(np.log(lengths[0] / lengths[1]) / (1 - alpha), abs=1e-5)
+
+
+def test_the_papers_method_finds_the_truth():
+    correlation = equicorrelation(3, 0.5)
+    data = truths.gaussian(np.random.default_rng(1), 30_000, correlation)
+    found = regomi.total_correlation(data, method="paper", alpha=0.999)
+    assert found == pytest.approx(truths.gaussian_information(correlation, 0.999), abs=0.05)
+
+
+def test_the_histogram_is_numpys():
+    data = truths.gaussian(np.random.default_rng(1), 1000, equicorrelation(2, 0.8))
+    bins = int(np.ceil(1 / (3.49 * 12**-0.5 * 1000**-0.25)))
+    counts = np.histogramdd((stats.rankdata(data, axis=0) - 0.5) / 1000, bins, [(0, 1)] * 2)[0]
+    expected = 2 * np.log(bins) - special.entr(counts / 1000).sum()
+    assert regomi.total_correlation(data, method="histogram") == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("method", ["calibrated", "paper"])
+@pytest.mark.parametrize("wild", [1, 20, 500, 1000])
+def test_any_number_of_wild_values_leaves_the_estimate_bounded(method, wild):
+    rng = np.random.default_rng(1)
+    data = truths.gaussian(rng, 1000, equicorrelation(3, 0.5))
+    directions = rng.normal(size=(wild, 3))
+    values = []
+    for distance in 1e9, 1e300:
+        data[:wild] = distance * directions
+        values.append(regomi.total_correlation(data, method=method, alpha=0.75, clip=False))
+    assert values[0] == values[1]
+    assert abs(values[0]) < 2 * np.log(1000)
+
+
+def test_one_added_point_moves_the_papers_estimate_by_n_to_the_minus_alpha():
+    """Proposition 3. Gamma is held fixed by adding the point in two places and comparing."""
+    alpha = 0.6
+    for n in 100, 1000, 10_000:
+        rng = np.random.default_rng(n)
+        data = truths.gaussian(rng, n, equicorrelation(3, 0.8))
+        added = [[0, 0, 0], [1e9, -1e9, 1e9], [-1e9, -1e9, -1e9], *rng.normal(size=(5, 3))]
+        batch = np.array([np.vstack([data, point]) for point in added])
+        values = regomi.total_correlation(batch, method="paper", graph="mst", alpha=alpha)
+        # One edge as long as the cube's diagonal, over the tree's length of at least 0.25 n^alpha.
+        assert 0 < np.ptp(values) < 3 ** (1.5 * (1 - alpha)) / 0.25 / (1 - alpha) * n**-alpha
