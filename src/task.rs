@@ -53,34 +53,32 @@ pub struct Progress {
 
 /// Runs `job` on `workers` threads, or on all that the process may use.
 ///
-/// Meanwhile the calling thread calls `watch` many times a second. If that fails, the job stops at
-/// its next [`checkpoint`] and the error is returned. A panic becomes [`Error::Internal`].
-pub fn run<T: Send, E: From<Error>>(
+/// Meanwhile the calling thread calls `watch` many times a second. If that fails, the error is
+/// returned at once, and the job is left to stop at its next [`checkpoint`]: a library's routine,
+/// such as an eigendecomposition, has none. A panic becomes [`Error::Internal`].
+pub fn run<T: Send + 'static, E: From<Error>>(
     workers: Option<NonZero<usize>>,
     mut watch: impl FnMut(Progress) -> Result<(), E>,
-    job: impl FnOnce() -> Result<T> + Send,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T, E> {
     let workers = workers.or_else(|| std::thread::available_parallelism().ok());
     let pool = Pool::take(workers.map_or(1, NonZero::get).min(MAX_THREADS))?;
     let control = &pool.control;
     let (sender, receiver) = channel();
-    let outcome = pool.threads.in_place_scope(|scope| {
-        scope.spawn(move |_| drop(sender.send(catch_unwind(AssertUnwindSafe(job)))));
-        loop {
-            match receiver.recv_timeout(POLL_INTERVAL) {
-                Ok(Ok(result)) => return Ok(result?),
-                Ok(Err(panic)) => return Err(describe(&*panic).into()),
-                Err(RecvTimeoutError::Disconnected) => unreachable!("the job always answers"),
-                Err(RecvTimeoutError::Timeout) => {
-                    let (done, total) = (control.done.load(Relaxed), control.total.load(Relaxed));
-                    watch(Progress { done, total })
-                        .inspect_err(|_| control.cancelled.store(true, Relaxed))?;
-                }
+    pool.threads.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(job)))));
+    let outcome = loop {
+        match receiver.recv_timeout(POLL_INTERVAL) {
+            Ok(outcome) => break outcome,
+            Err(RecvTimeoutError::Disconnected) => unreachable!("the job always answers"),
+            Err(RecvTimeoutError::Timeout) => {
+                let (done, total) = (control.done.load(Relaxed), control.total.load(Relaxed));
+                watch(Progress { done, total })
+                    .inspect_err(|_| control.cancelled.store(true, Relaxed))?;
             }
         }
-    });
+    };
     pool.release();
-    outcome
+    Ok(outcome.map_err(|panic| describe(&*panic))??)
 }
 
 /// Unwinds out of a cancelled call. Any loop that can run for a tenth of a second calls this, and
@@ -133,7 +131,6 @@ impl Pool {
     }
 
     fn release(self) {
-        self.control.cancelled.store(false, Relaxed);
         self.control.done.store(0, Relaxed);
         self.control.total.store(0, Relaxed);
         if let Ok(mut idle) = IDLE.try_lock() {
@@ -165,11 +162,14 @@ mod tests {
     fn a_failed_watch_stops_an_endless_job_and_the_next_one_runs() {
         let stop = Error::Invalid("stop".into());
         let watch = |progress: Progress| if progress.done > 0 { Err(stop.clone()) } else { Ok(()) };
-        let endless = || {
+        let (running, stopped) = channel::<()>();
+        let endless = move || {
+            let _running = running;
             (0..u64::MAX).into_par_iter().panic_fuse().for_each(|_| advance(1));
             Ok(())
         };
         assert_eq!(run(NonZero::new(2), watch, endless), Err(stop.clone()));
+        assert_eq!(stopped.recv_timeout(Duration::from_secs(60)), Err(RecvTimeoutError::Disconnected));
         let next = || {
             checkpoint();
             Ok(7)

@@ -29,13 +29,11 @@ def entropy(
     samples: Sequence[_Columns], is_batch: bool, options: Options, runner: Runner
 ) -> _Floats: ...
 def pairs(
-    left: _Columns,
-    right: _Columns | None,
-    given: _Columns,
+    tables: Sequence[tuple[_Columns, _Columns | None, _Columns]],
     detailed: bool,
     options: Options,
     runner: Runner,
-) -> _Floats: ...
+) -> list[_Floats]: ...
 def pair_tests(
     left: _Columns, right: _Columns | None, given: _Columns, options: Options, runner: Runner
 ) -> _Floats: ...

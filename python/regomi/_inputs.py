@@ -85,6 +85,8 @@ def read_batch(
             raise TypeError(
                 f"{name} must be a dense array, a list or a data frame, not {type(data).__name__}"
             )
+    if isinstance(data, range):
+        _check_shape([len(data)], name, limit)
     array = _array(data, name)
     if not 1 <= array.ndim <= 3:
         raise ValueError(f"{name} must have 1, 2 or 3 dimensions, not {array.ndim}")
@@ -111,7 +113,11 @@ def read_together(
                 f"{first} and {name} must both be batches of shape (batch, n, d), of one size"
             )
     if firsts:
-        _check_paired([samples[0] for samples, _ in batches.values()])
+        parts = [samples[0] for samples, _ in batches.values()]
+        _check_paired(parts)
+        if limit == GRAPH_LIMIT:
+            columns = sum(len(part.sources) for part in parts)
+            _check_shape([parts[0].rows, columns], " and ".join(batches), limit)
     return [
         [batches[name][0][at] if name in batches else Sample(name, [], 0) for name in arguments]
         for at in range(len(firsts))

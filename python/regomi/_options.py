@@ -165,7 +165,7 @@ def neighbours(k: Any) -> int:
 def _ranks(k: Any) -> tuple[int, ...] | None:
     if k is None:
         return None
-    if np.ndim(k) == 0:
+    if not isinstance(k, range) and np.ndim(k) == 0:
         return tuple(range(1, neighbours(k) + 1))
     ranks = tuple(sorted({neighbours(rank) for rank in k}))
     if not ranks:

@@ -16,6 +16,8 @@ from regomi._inputs import MATRIX_LIMIT, NO_LIMIT, Sample, read_together
 from regomi._options import InfoKeywords, Options, Report, parse
 from regomi._progress import reporting
 
+_Columns = Sequence[Column]
+
 # A task for an executor holds about this many bytes of columns, and between these numbers of them.
 # It ranks each again, which costs about half of what a pair does.
 _TASK_BYTES = 8_000_000
@@ -63,8 +65,7 @@ def pairwise(
     options = parse("pairwise", keywords, InfoKeywords)
     samples, is_batch = read_together({"table": table, "given": given}, MATRIX_LIMIT)
     matrices = []
-    for sample, condition in samples:
-        cells = _cells(sample, None, condition, options, executor, progress)
+    for cells in _cells([(table, None, z) for table, z in samples], options, executor, progress):
         if options.normalize:
             cells[np.diag_indices(len(cells))] = 1
         matrices.append(options.finish(cells))
@@ -99,7 +100,7 @@ def scores(
     """
     options = parse("scores", keywords, InfoKeywords)
     samples, is_batch = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
-    values = [options.finish(_cells(*parts, options, executor, progress)[:, 0]) for parts in samples]
+    values = [options.finish(cells[:, 0]) for cells in _cells(samples, options, executor, progress)]
     if is_batch:
         return np.array(values)
     name = "score" if options.normalize else "info"
@@ -127,10 +128,10 @@ def measure_pairs(
     options = parse("measure_pairs", keywords, InfoKeywords)
     if target is None:
         [[sample, condition]], _ = read_together({"table": table, "given": given}, MATRIX_LIMIT)
-        cells = _cells(sample, None, condition, options, None, progress, detailed=True)
+        [cells] = _cells([(sample, None, condition)], options, None, progress, detailed=True)
     else:
-        [parts], _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
-        cells = _cells(parts[0], parts[1], parts[2], options, None, progress, detailed=True)[:, 0]
+        samples, _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
+        cells = _cells(samples, options, None, progress, detailed=True)[0][:, 0]
     info, score = np.split(cells[..., :-1], 2, axis=-1)
     if not options.many_orders:
         info, score = info[..., 0], score[..., 0]
@@ -140,39 +141,39 @@ def measure_pairs(
 
 
 def _cells(
-    table: Sample,
-    target: Sample | None,
-    given: Sample,
+    samples: Sequence[Sequence[Sample | None]],
     options: Options,
     executor: Executor | None,
     progress: bool | Report,
     *,
     detailed: bool = False,
-) -> NDArray[np.float64]:
-    """The core's matrix for the table against the target, or against itself."""
+) -> list[NDArray[np.float64]]:
+    """The core's matrix for each table, target and condition. With no target, it is square."""
+    tables = [_columns(*sample) for sample in samples]
+    with reporting(progress, "pairs") as report:
+        if executor is None:
+            return _core.pairs(tables, detailed, options, options.runner(report))
+        return [_by_blocks(*table, options, executor, report) for table in tables]
+
+
+def _columns(table: Any, target: Any, given: Any) -> tuple[_Columns, _Columns | None, _Columns]:
     if target is not None and len(target.sources) != 1:
         raise ValueError(
             f"target must be one column, not {len(target.sources)}; mutual_info takes groups"
         )
-    left, condition = table.columns(), given.columns()
-    right = None if target is None else target.columns()
-    with reporting(progress, "pairs") as report:
-        if executor is None:
-            return _core.pairs(left, right, condition, detailed, options, options.runner(report))
-        size = int(np.clip(_TASK_BYTES // (8 * max(table.rows, 1)), *_TASK_COLUMNS))
-        return _by_blocks(left, right, condition, options, executor, size, report)
+    return table.columns(), None if target is None else target.columns(), given.columns()
 
 
 def _by_blocks(
-    left: Sequence[Column],
-    right: Sequence[Column] | None,
-    given: Sequence[Column],
+    left: _Columns,
+    right: _Columns | None,
+    given: _Columns,
     options: Options,
     executor: Executor,
-    size: int,
     report: Report | None,
 ) -> NDArray[np.float64]:
-    """Sends out tasks of at most `size` columns of the table each."""
+    """Sends out tasks that each hold only some columns of the table."""
+    size = int(np.clip(_TASK_BYTES // max(left[0].values.nbytes, 1), *_TASK_COLUMNS))
     step = size if right else size // 2
     spans = [slice(start, start + step) for start in range(0, len(left), step)]
     blocks = [(a, slice(1)) for a in spans] if right else list(combinations_with_replacement(spans, 2))
@@ -194,9 +195,9 @@ def _by_blocks(
 
 
 def _block(
-    left: Sequence[Column],
-    right: Sequence[Column] | None,
-    given: Sequence[Column],
+    left: _Columns,
+    right: _Columns | None,
+    given: _Columns,
     options: Options,
 ) -> NDArray[np.float64]:
-    return _core.pairs(left, right, given, False, options, options.runner())
+    return _core.pairs([(left, right, given)], False, options, options.runner())[0]

@@ -188,7 +188,7 @@ fn fitted(n: usize, spectrum: &Spectrum, edges: &Edges, orders: &[Order]) -> Res
         null::cached(key, |rng| statistic(&Spectrum::of_pair(rho), rng))
     } else {
         let spectrum = Spectrum { variances, axes: spectrum.axes.clone() };
-        null::simulate(n, null::samples(n), &|rng| statistic(&spectrum, rng))
+        null::simulate(n, null::samples(n, dim), &|rng| statistic(&spectrum, rng))
     };
     Ok(null?.means)
 }

@@ -7,6 +7,9 @@ use super::{Method, NanPolicy, Settings, group, histogram, paper};
 use crate::copula::{Column, NormalScores, complete_rows, tie_broken};
 use crate::error::{Error, Limit, Result, ensure};
 
+/// A total over this many columns is taken on any number of rows, as that of a pair is.
+const FEW_COLUMNS: usize = 10;
+
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Measure {
@@ -170,6 +173,14 @@ pub fn total(columns: &[Column], settings: &Settings) -> Result<Measure> {
     entropies.pop();
     let before = columns.len();
     columns.dedup_by(|a, b| !a.has_ties() && a.is_copy_of(b));
+
+    let dim = columns.len();
+    ensure!(
+        dim <= FEW_COLUMNS || dim + 2 <= n,
+        "the total correlation of {dim} columns needs over {} complete rows, not {n}: with fewer, \
+         any columns look dependent. Use pairwise, or fewer columns",
+        dim + 1
+    );
 
     let log_n = (n as f64).ln();
     let is_counted = settings.is_shannon() && settings.method == Method::Calibrated;

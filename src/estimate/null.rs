@@ -19,6 +19,9 @@ use crate::task::checkpoint;
 /// near 0.002 in two dimensions.
 const POINTS: usize = 40_000;
 const MAX_SAMPLES: usize = 400;
+/// Or until they hold this many columns, in at least so many samples.
+const COLUMNS: usize = 4_000;
+const MIN_SAMPLES: usize = 8;
 
 static RECENT: Cache<Key, Null> = Cache::new(1024);
 
@@ -72,13 +75,14 @@ pub fn cached(
     if let Some(null) = RECENT.get(&key) {
         return Ok(null);
     }
-    let null = simulate(key.n, samples(key.n), &statistic)?;
+    let null = simulate(key.n, samples(key.n, key.dim), &statistic)?;
     Ok(RECENT.keep(key, null))
 }
 
-/// How many samples of `n` points make a null.
-pub fn samples(n: usize) -> usize {
-    POINTS.div_ceil(n).min(MAX_SAMPLES)
+/// How many samples of `n` points make a null. In many dimensions each costs far more, and a few
+/// already leave less error than the sample's own.
+pub fn samples(n: usize, dim: usize) -> usize {
+    POINTS.div_ceil(n).min((COLUMNS / dim).clamp(MIN_SAMPLES, MAX_SAMPLES))
 }
 
 /// Takes `statistic`, which draws `n` points, `samples` times. The streams depend on `n` alone.

@@ -34,10 +34,10 @@ pub struct Runner {
 
 impl Runner {
     /// Runs `job` with the GIL released. Ctrl-C cancels it.
-    pub fn run<T: Send>(
+    pub fn run<T: Send + 'static>(
         &self,
         py: Python<'_>,
-        job: impl FnOnce() -> Result<T> + Send,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let watch = |Progress { done, total }| {
             Python::attach(|py| {

@@ -16,7 +16,7 @@ fn knn<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, || graph::knn::knn(&points, k))?)
+    convert::graph_arrays(py, runner.run(py, move || graph::knn::knn(&points, k))?)
 }
 
 #[pyfunction]
@@ -33,7 +33,7 @@ fn mst<'py>(
         _ => return Err(Error::Invalid(format!("unknown algorithm {algorithm:?}")).into()),
     };
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, || Ok(graph::mst::mst(&points, algorithm)))?)
+    convert::graph_arrays(py, runner.run(py, move || Ok(graph::mst::mst(&points, algorithm)))?)
 }
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {

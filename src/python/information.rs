@@ -31,7 +31,7 @@ fn empirical_copula<'py>(
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let shares = runner.run(py, || copula::empirical(&data.rank(), settings.seed))?;
+    let shares = runner.run(py, move || copula::empirical(&data.rank(), settings.seed))?;
     Ok(shares.into_pyarray(py))
 }
 
@@ -48,7 +48,7 @@ fn mutual_info<'py>(
         Ok((Unranked::copy(x)?, Unranked::copy(y)?, Unranked::copy(given)?))
     };
     let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
-    each_sample(py, samples, options, &runner, |(x, y, given), settings| {
+    each_sample(py, samples, options, &runner, move |(x, y, given), settings| {
         let (x, y) = rayon::join(|| x.rank(), || y.rank());
         values(information::mutual(&x, &y, &given.rank(), settings)?, is_batch, settings)
     })
@@ -64,7 +64,7 @@ fn total_correlation<'py>(
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let samples = samples.iter().map(|data| Unranked::copy(data)).collect::<Result<Vec<_>>>()?;
-    each_sample(py, samples, options, &runner, |data, settings| {
+    each_sample(py, samples, options, &runner, move |data, settings| {
         values(information::total(&data.rank(), settings)?, is_batch, settings)
     })
 }
@@ -83,7 +83,7 @@ fn entropy<'py>(
         None => Unranked::copy(data).map(Either::Right),
     };
     let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
-    each_sample(py, samples, options, &runner, |data, settings| match data {
+    each_sample(py, samples, options, &runner, move |data, settings| match data {
         Either::Left(numbers) => differential(numbers, is_batch, settings),
         Either::Right(labels) => discrete(&labels.rank(), is_batch, settings),
     })
@@ -93,52 +93,61 @@ fn values(measure: Measure, is_batch: bool, settings: &Settings) -> Result<Vec<f
     Ok(if is_batch { measure } else { measure.required(settings)? }.values(settings))
 }
 
-fn each_sample<'py, S: Send>(
+fn each_sample<'py, S: Send + 'static>(
     py: Python<'py>,
     samples: Vec<S>,
     options: Options,
     runner: &Runner,
-    estimate: impl Fn(S, &Settings) -> Result<Vec<f64>> + Sync,
+    estimate: impl Fn(S, &Settings) -> Result<Vec<f64>> + Send + Sync + 'static,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let settings = options.settings()?;
     let shape = [samples.len(), settings.orders.len()];
-    let row = |sample| estimate(sample, &settings).inspect(|_| task::advance(1));
-    let rows: Vec<Vec<f64>> = runner.run(py, || {
+    let row = move |sample| estimate(sample, &settings).inspect(|_| task::advance(1));
+    let rows: Vec<Vec<f64>> = runner.run(py, move || {
         task::expect(samples.len());
         samples.into_par_iter().panic_fuse().map(row).collect()
     })?;
     rows.concat().into_pyarray(py).reshape(shape)
 }
 
-/// A matrix over `left` and `right`, or `left` twice. A `detailed` cell holds the information at
-/// each order, then the score at each, then the number of rows.
+/// The left columns, the right ones if they are others, and the condition.
+type TableArg<'py> = (Vec<ColumnArg<'py>>, Option<Vec<ColumnArg<'py>>>, Vec<ColumnArg<'py>>);
+
+/// A matrix for each table. A `detailed` cell holds the information at each order, then the score
+/// at each, then the number of rows.
 #[pyfunction]
 fn pairs<'py>(
     py: Python<'py>,
-    left: Vec<ColumnArg<'py>>,
-    right: Option<Vec<ColumnArg<'py>>>,
-    given: Vec<ColumnArg<'py>>,
+    tables: Vec<TableArg<'py>>,
     detailed: bool,
     options: Options,
     runner: Runner,
-) -> PyResult<Bound<'py, PyArray3<f64>>> {
+) -> PyResult<Vec<Bound<'py, PyArray3<f64>>>> {
     let settings = options.settings()?;
     let width = if detailed { 2 * settings.orders.len() + 1 } else { settings.orders.len() };
-    let (left, given) = (Unranked::copy(&left)?, Unranked::copy(&given)?);
-    let right = right.as_deref().map(Unranked::copy).transpose()?;
-    let fill = |_, measure: &Measure, cell: &mut [f64]| {
-        if detailed {
-            let details = measure.information.iter().copied().chain(measure.scores());
-            cell.iter_mut().zip(details.chain([measure.rows as f64])).for_each(|(a, b)| *a = b);
-        } else {
-            cell.copy_from_slice(&measure.values(&settings));
-        }
-        Ok(())
+    let copy = |(left, right, given): &TableArg| {
+        let right = right.as_deref().map(Unranked::copy).transpose()?;
+        Ok((Unranked::copy(left)?, right, Unranked::copy(given)?))
     };
-    let (cells, [rows, columns]) = runner.run(py, || {
+    let tables = tables.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let matrix = move |(left, right, given): (Unranked, Option<Unranked>, Unranked)| {
+        let fill = |_, measure: &Measure, cell: &mut [f64]| {
+            if detailed {
+                let details = measure.information.iter().copied().chain(measure.scores());
+                cell.iter_mut().zip(details.chain([measure.rows as f64])).for_each(|(a, b)| *a = b);
+            } else {
+                cell.copy_from_slice(&measure.values(&settings));
+            }
+            Ok(())
+        };
         let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
         let table = Table { left: &left, right: right.as_deref(), given: &given };
         Ok((table.map(&settings, width, fill)?, table.shape()))
-    })?;
-    cells.into_pyarray(py).reshape([rows, columns, width])
+    };
+    let matrices: Vec<_> =
+        runner.run(py, move || tables.into_par_iter().panic_fuse().map(matrix).collect())?;
+    let array = |(cells, [rows, columns]): (Vec<f64>, [usize; 2])| {
+        cells.into_pyarray(py).reshape([rows, columns, width])
+    };
+    matrices.into_iter().map(array).collect()
 }

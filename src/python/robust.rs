@@ -14,7 +14,7 @@ fn tsp<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, || Ok(graph::tsp::tsp(&points)))?)
+    convert::graph_arrays(py, runner.run(py, move || Ok(graph::tsp::tsp(&points)))?)
 }
 
 #[pyfunction]
@@ -26,7 +26,7 @@ fn k_mst<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, || graph::kmst::k_mst(&points, n_keep, cells))?)
+    convert::graph_arrays(py, runner.run(py, move || graph::kmst::k_mst(&points, n_keep, cells))?)
 }
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
