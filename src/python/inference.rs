@@ -25,7 +25,7 @@ fn pair_tests<'py>(
     let settings = options.settings()?;
     let (left, given) = (Unranked::copy(&left)?, Unranked::copy(&given)?);
     let right = right.as_deref().map(Unranked::copy).transpose()?;
-    let (cells, [rows, columns]) = runner.run(py, || {
+    let (cells, [rows, columns]) = runner.run(py, move || {
         let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
         let pairs = Table { left: &left, right: right.as_deref(), given: &given };
         Ok((table::test(pairs, &settings)?, pairs.shape()))

@@ -45,7 +45,7 @@ fn robust_entropy<'py>(
     let data = convert::points(&data, "data")?;
     let settings = Settings { orders: &orders, keep, cells, seed };
     let RobustEntropy { entropies, edges, curve } =
-        runner.run(py, || robust::robust_entropy(&data, &settings))?;
+        runner.run(py, move || robust::robust_entropy(&data, &settings))?;
     let ends = edges.into_flattened().into_pyarray(py);
     Ok((entropies.into_pyarray(py), ends, curve.into_pyarray(py)))
 }
