@@ -25,10 +25,11 @@ fn pair_tests<'py>(
     let settings = options.settings()?;
     let (left, given) = (Unranked::copy(&left)?, Unranked::copy(&given)?);
     let right = right.as_deref().map(Unranked::copy).transpose()?;
+    let width = table::width(&settings);
     let (cells, [rows, columns]) = runner.run(py, move || {
         let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
         let pairs = Table { left: &left, right: right.as_deref(), given: &given };
         Ok((table::test(pairs, &settings)?, pairs.shape()))
     })?;
-    cells.into_pyarray(py).reshape([rows, columns, table::width(&settings)])
+    cells.into_pyarray(py).reshape([rows, columns, width])
 }

@@ -43,9 +43,9 @@ fn robust_entropy<'py>(
     runner: Runner,
 ) -> PyResult<(Floats<'py>, Bound<'py, PyArray1<u32>>, Floats<'py>)> {
     let data = convert::points(&data, "data")?;
-    let settings = Settings { orders: &orders, keep, cells, seed };
-    let RobustEntropy { entropies, edges, curve } =
-        runner.run(py, move || robust::robust_entropy(&data, &settings))?;
+    let job =
+        move || robust::robust_entropy(&data, &Settings { orders: &orders, keep, cells, seed });
+    let RobustEntropy { entropies, edges, curve } = runner.run(py, job)?;
     let ends = edges.into_flattened().into_pyarray(py);
     Ok((entropies.into_pyarray(py), ends, curve.into_pyarray(py)))
 }
