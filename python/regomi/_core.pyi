@@ -45,3 +45,6 @@ def robust_entropy(
     seed: int,
     runner: Runner,
 ) -> tuple[_Floats, NDArray[np.uint32], _Floats]: ...
+def register(
+    images: _Columns, shapes: Sequence[Sequence[int]], transform: str, seed: int, runner: Runner
+) -> tuple[list[list[float]], float]: ...

@@ -2,6 +2,38 @@
 
 use pyo3::prelude::*;
 
-pub fn export(_module: &Bound<'_, PyModule>) -> PyResult<()> {
-    Ok(())
+use super::columns::{ColumnArg, Unranked};
+use super::convert::Runner;
+use crate::error::Error;
+use crate::register::{Motion, Pixels, Transform};
+
+/// The top two rows of the matrix, and the information.
+#[pyfunction]
+fn register(
+    py: Python<'_>,
+    images: [ColumnArg; 2],
+    shapes: [[usize; 2]; 2],
+    transform: &str,
+    seed: u64,
+    runner: Runner,
+) -> PyResult<([[f64; 3]; 2], f64)> {
+    let transform = match transform {
+        "translation" => Transform::Translation,
+        "rigid" => Transform::Rigid,
+        "similarity" => Transform::Similarity,
+        "affine" => Transform::Affine,
+        _ => return Err(Error::Invalid(format!("unknown transform {transform:?}")).into()),
+    };
+    let images = Unranked::copy(&images)?;
+    let found = runner.run(py, || {
+        let images = images.rank();
+        let pixels = |at: usize| Pixels { values: &images[at], shape: shapes[at] };
+        crate::register::register(pixels(0), pixels(1), transform, seed)
+    })?;
+    let Motion { linear, shift } = found.motion;
+    Ok(([0, 1].map(|row| [linear[(row, 0)], linear[(row, 1)], shift[row]]), found.information))
+}
+
+pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
+    module.add_function(wrap_pyfunction!(register, module)?)
 }

@@ -1,0 +1,116 @@
+"""Pairs of real images with a known transform between them, for benchmarks and tests.
+
+The photographs ship in scikit-image, whose `skimage.data` credits the maker of each. The brain is
+the ICBM 152 (2009a) template of the McConnell Brain Imaging Centre, which ships in nilearn.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+from scipy import ndimage
+from skimage import data
+
+Image = NDArray[np.float64]
+
+SIDE = 256
+NOISE = 0.01
+WILD_SHARE = 0.04
+
+CONTRASTS: list[Callable[[Image], Image]] = [
+    lambda image: abs(2 * image - 1),
+    lambda image: np.sin(np.pi * image) ** 2,
+    lambda image: (1 + np.cos(3 * np.pi * image)) / 2,
+]
+
+
+@dataclass(frozen=True)
+class Trial:
+    fixed: Image
+    moving: Image
+    matrix: Image
+
+    def error(self, matrix: Image) -> float:
+        """The root mean square, over all pixels of `fixed`, of how far `matrix` is off."""
+        rows, columns = np.indices(self.fixed.shape[:2]).reshape(2, -1)
+        gaps = (matrix - self.matrix)[:2] @ [rows, columns, np.ones(rows.size)]
+        return float(np.sqrt((gaps**2).sum(axis=0).mean()))
+
+
+@cache
+def photograph(name: str, side: int = SIDE) -> Image:
+    """The central square, `side` pixels wide and from 0 to 1, with channels last."""
+    image = np.atleast_3d(getattr(data, name)())[..., :3].astype(float)
+    size = min(image.shape[:2])
+    top, left = ((length - size) // 2 for length in image.shape[:2])
+    blur = max(size / side - 1, 0) / 2
+    image = ndimage.gaussian_filter(image[top : top + size, left : left + size], (blur, blur, 0))
+    image = ndimage.zoom(image, (side / size, side / size, 1), order=1, mode="nearest")
+    return (image - image.min()) / np.ptp(image)
+
+
+@cache
+def _templates() -> list[Image]:
+    from nilearn import datasets
+
+    loaders = ["load_mni152_template", "load_mni152_gm_template", "load_mni152_wm_template"]
+    return [getattr(datasets, loader)().get_fdata() for loader in loaders]
+
+
+def views(name: str, rng: np.random.Generator, side: int = SIDE) -> tuple[Image, Image]:
+    """Two aligned views of a scene: two channels, two tissues, or a non-monotone contrast."""
+    if name == "brain":
+        volumes, level = _templates(), rng.integers(60, 120)
+        t1, tissue = (volumes[at][:, :, level] for at in (0, rng.integers(1, 3)))
+        margins = [((side - length) // 2, (side - length + 1) // 2) for length in t1.shape]
+        return np.pad(t1, margins), np.pad(tissue, margins)
+    image = photograph(name, side)
+    if image.shape[2] == 3:
+        first, second = rng.permutation(3)[:2]
+        return image[..., first], image[..., second]
+    return image[..., 0], CONTRASTS[rng.integers(len(CONTRASTS))](image[..., 0])
+
+
+def motion(
+    side: int, angle: float = 0, shift: object = (0, 0), scale: float = 1, shear: object = (0, 0)
+) -> Image:
+    """Shears, scales and turns a square about its centre, anticlockwise in degrees, then shifts."""
+    cos, sin = np.cos(np.radians(angle)), np.sin(np.radians(angle))
+    a, b = np.asarray(shear)
+    linear = scale * np.array([[cos, -sin], [sin, cos]]) @ [[1 + a, b], [b, 1 - a]]
+    centre = np.full(2, (side - 1) / 2)
+    return np.vstack([np.c_[linear, centre + np.asarray(shift) - linear @ centre], [0, 0, 1]])
+
+
+def random_motion(transform: str, rng: np.random.Generator, side: int = SIDE) -> Image:
+    """Shifts up to 10%, turns up to 60 degrees, scales from 0.7 to 1.4, and shears up to 10%."""
+    parts = [
+        ("shift", rng.uniform(-0.1, 0.1, 2) * side),
+        ("angle", rng.uniform(-60, 60)),
+        ("scale", 1.4 ** rng.uniform(-1, 1)),
+        ("shear", rng.uniform(-0.1, 0.1, 2)),
+    ]
+    count = ["translation", "rigid", "similarity", "affine"].index(transform) + 1
+    return motion(side, **dict(parts[:count]))
+
+
+def moved(image: Image, matrix: Image) -> Image:
+    """The image whose pixel at `matrix` p is this one's at p, with zeros around it."""
+    return ndimage.affine_transform(image, np.linalg.inv(matrix), order=3)
+
+
+def corrupted(image: Image, rng: np.random.Generator, share: float = WILD_SHARE) -> Image:
+    """Replaces a share of the pixels by values up to ten times the range away."""
+    return np.where(rng.random(image.shape) < share, rng.uniform(-10, 11, image.shape), image)
+
+
+def trial(name: str, transform: str, seed: int, *, wild: bool = True, side: int = SIDE) -> Trial:
+    """Each image has its own noise, and its own wild pixels."""
+    rng = np.random.default_rng(seed)
+    fixed, other = views(name, rng, side)
+    matrix = random_motion(transform, rng, side)
+    pair = [image + rng.normal(0, NOISE, image.shape) for image in (fixed, moved(other, matrix))]
+    fixed, moving = (corrupted(image, rng) if wild else image for image in pair)
+    return Trial(fixed, moving, matrix)
