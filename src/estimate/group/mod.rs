@@ -6,10 +6,10 @@
 
 mod cells;
 mod cloud;
-mod columns;
+pub mod columns;
 mod condition;
 mod features;
-mod linear;
+pub mod linear;
 mod profile;
 mod reading;
 mod summary;
