@@ -25,7 +25,7 @@ fn register(
         _ => return Err(Error::Invalid(format!("unknown transform {transform:?}")).into()),
     };
     let images = Unranked::copy(&images)?;
-    let found = runner.run(py, || {
+    let found = runner.run(py, move || {
         let images = images.rank();
         let pixels = |at: usize| Pixels { values: &images[at], shape: shapes[at] };
         crate::register::register(pixels(0), pixels(1), transform, seed)
