@@ -17,6 +17,7 @@ from regomi.cli._arguments import Reading
 from regomi.cli.read import read_table
 
 CLEAN = "größe,price,town\n1.5,1200,Köln\n2.25,950,Évry\n,30500,Köln\n4,7,\n"
+WEIGHTS = [f"{n} {unit}" for n in range(1, 6) for unit in ("kg", "g")]
 COLUMNS = {
     "größe": [1.5, 2.25, None, 4],
     "price": [1200, 950, 30500, 7],
@@ -71,6 +72,13 @@ SAVED = {
     "empty last column": CLEAN.replace("\n", ",\n"),
     "nul padding": CLEAN.replace("Évry", "Évry\0"),
     "short row": CLEAN.replace("7,\n", "7\n"),
+    "footnotes": CLEAN + ",,\nSource: a survey,,\nAll prices in euros,,\n",
+    "code fence": f"```csv\n{CLEAN}```\n",
+    "end-of-file mark": CLEAN + "\x1a",
+    "header again": CLEAN.replace(",30500", "größe,price,town\n,30500"),
+    "rule and row count": CLEAN.replace(",", " | ").replace("town", "town\n---+---") + "(4 rows)",
+    "numbers kept as text": CLEAN.replace("1200", '="1200"').replace("950", "'950"),
+    "another case": CLEAN.replace("30500,Köln", "30500,KÖLN."),
     "totals": CLEAN + "Total,32657,\n",
     "accents apart": CLEAN.replace("ö", "o\u0308", 2),
     "points for thousands": "größe;price;town\n1,5;1.200;Köln\n2,25;950;Évry\n;30.500;Köln\n4;7;",
@@ -111,6 +119,14 @@ def test_saved_files_give_the_clean_columns(load, how):
         (["none", "attached", "-"], ["none", "attached", "-"]),
         (["12A", "14C", "3A", "7A", "9F"], ["12A", "14C", "3A", "7A", "9F"]),
         (["N14228", "9E", "AA", "B6"], ["N14228", "9E", "AA", "B6"]),
+        (["St. Ann's", "st.  ann\u2019s", "\uff33t. Ann's"], ["St. Ann's"] * 3),
+        (["AA", "Aa", "aa"], ["AA", "Aa", "aa"]),
+        (["AABB", "AaBb", "aabb"], ["AABB", "AaBb", "aabb"]),
+        (["EU", "NA", "AS"], ["EU", "NA", "AS"]),
+        (["Europe", "NA"], ["Europe", None]),
+        (["Dec-25", "Jan-26"], [dt.date(2025, 12, 1), dt.date(2026, 1, 1)]),
+        (["2026年1月5日"], [dt.date(2026, 1, 5)]),
+        (["Mon Jan  5 10:00:00 2026"], [dt.datetime(2026, 1, 5, 10)]),
         (["18-24", "25-34", "35-44"], ["18-24", "25-34", "35-44"]),
         (["1.2.10", "1.3.0", "2.0.1"], ["1.2.10", "1.3.0", "2.0.1"]),
         (
@@ -182,6 +198,18 @@ def test_any_file_is_read_or_refused(load, content):
             {"missing": ["<LOD"]},
             [None] * 20 + [1, 2, 3, 4, 5],
         ),
+        (
+            one_column(["refused"] * 6 + [1, 2]),
+            "row 2, column 'x': 'refused'",
+            {"missing": ["refused"]},
+            [None] * 6 + [1, 2],
+        ),
+        (
+            one_column(WEIGHTS),
+            "row 2, column 'x': '1 kg' looks like an amount",
+            {"nominal": ["x"]},
+            WEIGHTS,
+        ),
         (one_column([1, 2, "3+"]), r"'3\+'", {"nominal": ["x"]}, ["1", "2", "3+"]),
         (one_column([1, 2, "3 kg"]), "'3 kg'", {"skip_rows": [4]}, [1, 2]),
         (one_column(["$1", "$2", "€3"]), "'€3'", {"skip_rows": [4]}, [1, 2]),
@@ -232,6 +260,9 @@ def test_doubts_name_the_cause_and_a_remedy_that_works(load, content, message, r
         ("a,b\n", "no rows of data"),
         ("a,b,a \n1,2,3\n", "repeated: 'a'"),
         (bytes(range(256)), "not Parquet, a workbook, or text"),
+        ('[{"a": 1, "b": 2},\n{"a": 2, "b": 3}]', "JSON"),
+        (one_column([*range(5), *"abcdefg"]), "row 7, column 'x': 'a'"),
+        (one_column([f"{day}. März 2026" for day in range(1, 11)]), "looks like .* a date"),
         (b"PAR1\x15broken", "Parquet"),
         (b"PK\x03\x04broken", "damaged"),
         (gzip.compress(CLEAN.encode())[:-9], "cut short"),
@@ -248,7 +279,6 @@ def test_refusals(load, content, message):
         (",a,b\n0,x,u\n1,y,v\n", {"column 1": [0, 1], "a": ["x", "y"], "b": ["u", "v"]}),
         ("a,,b\n1,2,3\n4,5,6\n", {"a": [1, 4], "column 2": [2, 5], "b": [3, 6]}),
         ("land,2019,2020\nx,5,3\ny,4,9\n", {"land": ["x", "y"], "2019": [5, 4], "2020": [3, 9]}),
-        ("m, kg;h, cm\n1,5;2,5\n3,5;4,5\n", {"m, kg": [1.5, 3.5], "h, cm": [2.5, 4.5]}),
         (
             'a,b\n5" pipe,1\n"x,\ny",2\n6" rod,3\n',
             {"a": ['5" pipe', "x,\ny", '6" rod'], "b": [1, 2, 3]},
@@ -265,6 +295,25 @@ def test_layouts(load, content, expected):
 def test_a_declared_code_matches_the_number(load):
     table = load("a,b\n-999,1.5\n3,-999.0\n", missing=["-999"])
     assert values(table) == {"a": [None, 3], "b": [1.5, None]}
+
+
+def test_two_separators_that_fit_are_asked_about(load):
+    content = "m, kg;h, cm\n1,5;2,5\n3,5;4,5\n"
+    with pytest.raises(ValueError, match="--separator ';'"):
+        load(content)
+    assert values(load(content, separator=";")) == {"m, kg": [1.5, 3.5], "h, cm": [2.5, 4.5]}
+
+
+def test_columns_aligned_with_spaces(load):
+    table = load('  a   b\n 10   "x  y"\n  2   z \n', separator="space")
+    assert values(table) == {"a": [10, 2], "b": ["x  y", "z"]}
+
+
+def test_nominal_labels_stay_as_typed(load):
+    assert values(load(one_column(["Polish", "polish"]), nominal=["x"]))["x"] == [
+        "Polish",
+        "polish",
+    ]
 
 
 def test_another_encoding(load):

@@ -36,7 +36,7 @@ class Reading:
     skip_rows: Annotated[list[int], Parameter(consume_multiple=True)] = field(default_factory=list)
     """Rows to leave out, numbered as a spreadsheet shows them."""
     separator: str | None = None
-    """The character between cells, or "tab"."""
+    """The character between cells, or "tab" or "space"."""
     decimal: Literal["point", "comma"] | None = None
     """The decimal mark in numbers like 1.234 and 1,234."""
     dates: Literal["dmy", "mdy", "ymd"] | None = None

@@ -57,7 +57,7 @@ def read_table(
     size = f"{len(body.rows):,} rows, {len(body.names):,} columns"
     report = [f"{source}: {'; '.join([size, *body.notes])}"]
     report += [f"  {line}" for line in describe_columns(parsed)]
-    return Table({name: values.alias(name) for name, (values, _) in parsed.items()}, report)
+    return Table({name: column.values.alias(name) for name, column in parsed.items()}, report)
 
 
 def _contents(path: Path) -> bytes:

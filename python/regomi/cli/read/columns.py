@@ -11,8 +11,14 @@ from regomi._text import shorten
 from regomi.cli._arguments import Reading
 from regomi.cli.read.dates import parse_dates, parse_times
 from regomi.cli.read.grid import stripped
+from regomi.cli.read.labels import rarely_repeat, read_labels
 from regomi.cli.read.layout import Body
-from regomi.cli.read.missing import ALWAYS_MISSING, MISSING_AMONG_NUMBERS, missing_among_labels
+from regomi.cli.read.missing import (
+    ALWAYS_MISSING,
+    MISSING_AMONG_NUMBERS,
+    missing_among_labels,
+    na_is_a_code,
+)
 from regomi.cli.read.numbers import decimal_marks, parse_numbers, plain_numbers
 from regomi.cli.read.parsed import Ambiguous, Parsed
 
@@ -21,8 +27,13 @@ _TRUTHS = [
     {"true": True, "t": True, "false": False, "f": False},
     {"yes": True, "y": True, "no": False, "n": False},
 ]
-# This many distinct numbers make a column numeric even where one word fills most of its rows.
+# This many distinct numbers make a column numeric even where words fill most of its rows.
 _MANY_VALUES = 5
+# Amounts such as 1.2K, R 3.50 and 300 g, and dates or times in a form that has no reader.
+_QUANTITY = (
+    r"^[^\d.]{0,3}\d+([.,]\d+([^.,\d].{0,8})?| \pL{1,3})$"
+    r"|^.{0,24}\b\d{1,2}:\d\d\b.{0,16}$|^\d{1,2}\.? \pL+\.? \d{4}$"
+)
 
 
 class ColumnReader:
@@ -42,7 +53,7 @@ class ColumnReader:
                 return Parsed(values.rank("dense").cast(pl.String), "labels")
             return Parsed(values, _kind_of(column.dtype))
         if nominal:
-            return self._labels(column)
+            return self._labels(column, as_typed=True)
 
         numbers = plain_numbers(column, self._gaps)
         if numbers is not None:
@@ -52,14 +63,21 @@ class ColumnReader:
             return self._labels(column)
         counted = cells.drop_nulls().alias("text").to_frame().group_by("text", maintain_order=True)
         texts, counts = counted.len().get_columns()
-        for values, kind in self._readings(name, cells, texts):
+        for values, kind, _ in self._readings(name, cells, texts):
             fits = values.is_not_null()
             if fits.all():
                 return Parsed(self._without_codes(cells.replace_strict(texts, values)), kind)
             most_rows = 2 * counts.filter(fits).sum() >= counts.sum()
-            most_texts = 2 * fits.sum() > len(texts) and fits.sum() >= _MANY_VALUES
-            if most_rows or most_texts:
+            share = fits.sum() / len(texts)
+            if most_rows or share > 0.5 or (share > 0.25 and fits.sum() >= _MANY_VALUES):
                 raise self._stray(name, cells, texts.filter(~fits), kind)
+        quantities = texts.filter(texts.str.contains(_QUANTITY))
+        if rarely_repeat(len(texts), cells.count()) and 2 * len(quantities) > len(texts):
+            raise ValueError(
+                f"{self._cell(name, cells, quantities[0])[0]} looks like an amount or a date, in a "
+                f"form that can't be read. Write the column in one unit or as 2026-01-31, or give "
+                f"--exclude {shlex.quote(name)} or --nominal {shlex.quote(name)}"
+            )
         return self._labels(column)
 
     def _readings(self, name: str, cells: pl.Series, texts: pl.Series) -> Iterator[Parsed]:
@@ -92,11 +110,11 @@ class ColumnReader:
     def _missing_labels(self) -> list[str]:
         return [*missing_among_labels(self._body.columns), *self._declared]
 
-    def _labels(self, column: pl.Series) -> Parsed:
-        labels = _without(column, self._missing_labels)
-        if labels.str.contains(r"[^\x00-\x7f]").any():
-            labels = labels.str.normalize("NFC").str.replace_all("\xa0", " ", literal=True)
-        return Parsed(labels, "labels")
+    def _labels(self, column: pl.Series, *, as_typed: bool = False) -> Parsed:
+        gaps = self._missing_labels
+        if "NA" not in self._declared and na_is_a_code(column, self._body.columns):
+            gaps = [word for word in gaps if word != "NA"]
+        return read_labels(_without(column, gaps), as_typed=as_typed)
 
     def _without_codes(self, values: pl.Series) -> pl.Series:
         """A declared -999 also matches -999.0, and the number in a typed file."""
@@ -122,10 +140,12 @@ class ColumnReader:
         cell, row = self._cell(name, cells, strays[0])
         count = cells.is_in(strays.implode()).sum()
         others = f" ({count:,} such cells)" if count > 1 else ""
+        header = f", or --header-row {row} if it is the header" * (row == self._body.rows[0])
         return ValueError(
             f"{cell} does not fit a column of {kind}{others}. If it means a missing value, give "
             f"--missing {shlex.quote(shorten(strays[0], 60))}. If the column holds labels, give "
             f"--nominal {shlex.quote(name)}. If the row is not data, give --skip-rows {row}"
+            f"{header}"
         )
 
 

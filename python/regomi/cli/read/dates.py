@@ -23,6 +23,12 @@ _STAMP = (
     rf"(?P<a>{_FIELD}){_ORDINAL}(?P<gap>{_GAP})(?P<b>{_FIELD}){_ORDINAL}"
     rf"(?:{_GAP}(?P<c>[0-9]{{1,4}}))?(?:(?:t|,? | at ){_CLOCK})?$"
 )
+# Excel's month (Jan-26), C's stamp (Mon Jan  5 10:00:00 2026), and the East Asian date.
+_OTHER_FORMS = {
+    r"^([a-z]{3})-([0-9]{2})$": "$1 1 $2",
+    r"^[a-z]{3} ([a-z]{3}) +([0-9]{1,2}) ([0-9:]{8}) ([0-9]{4})$": "$1 $2 $4 $3",
+    r"^([0-9]{4})[年년] ?([0-9]{1,2})[月월] ?([0-9]{1,2})[日일]": "$1-$2-$3",
+}
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 
 
@@ -35,7 +41,10 @@ def parse_times(texts: pl.Series) -> Parsed:
 
 def parse_dates(texts: pl.Series, order: str | None) -> Parsed:
     """Reads distinct texts, in the one order of day, month and year that fits the most."""
-    parts = texts.str.to_lowercase().str.extract_groups(_STAMP).struct.unnest()
+    usual = texts.str.to_lowercase()
+    for form, as_usual in _OTHER_FORMS.items():
+        usual = usual.str.replace(form, as_usual)
+    parts = usual.str.extract_groups(_STAMP).struct.unnest()
     if not parts["a"].count():
         return Parsed(parts["a"], "dates")
     readings = {name: parts.select(_date(name)).to_series() for name in _ORDERS}

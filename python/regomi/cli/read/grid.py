@@ -14,6 +14,7 @@ HEAD_ROWS = 100
 _HEAD_CHARACTERS = 20_000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
 _PADDING = " \t\n\0\xa0\u2009\u200b\u202f\u3000\ufeff"
+_NOT_A_TABLE = re.compile(r'(?i)\s*(\[?\s*\{\s*"|<(!doctype|\?xml|html|table)\b)')
 _QUOTED = r'"[^"]*"'
 
 
@@ -39,7 +40,11 @@ def from_text(data: bytes, reading: Reading) -> Grid:
         text = text.replace("\r\n", "\n").replace("\r", "\n")
     if not text or text.isspace():
         raise ValueError("the file is empty")
+    if _NOT_A_TABLE.match(text):
+        raise ValueError("this is JSON, XML or HTML. Save the table as CSV, Parquet or xlsx")
     separator = _separator(text, reading.separator)
+    if separator == " ":
+        text = re.sub(rf"(?m)({_QUOTED})|^ +| +$|( ) +", r"\1\2", text)
     if '"' in text:
         text = _standard_quotes(text, separator)
 
@@ -71,7 +76,7 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
         threshold=float("inf"),
         preemptive_behaviour=False,
     )
-    # Nearly any bytes are valid Windows-1252, so it comes last.
+    # Nearly any bytes are valid Windows-1252, so it comes last. `best` would often put it first.
     match = min(matches, key=lambda match: match.encoding == "cp1252", default=None)
     if match is None or str(match).count("\0", 0, 400) > min(len(data), 400) // 10:
         raise ValueError(
@@ -83,20 +88,17 @@ def _decode(data: bytes, encoding: str | None) -> tuple[str, str]:
 
 def _separator(text: str, given: str | None) -> str:
     if given is not None:
-        given = "\t" if given in ("tab", r"\t") else given
+        given = {"tab": "\t", r"\t": "\t", "space": " "}.get(given, given)
         if len(given.encode()) != 1 or given in '"\r\n' or given.isalnum():
-            raise ValueError(f'--separator must be one ASCII sign or "tab", not {given!r}')
+            raise ValueError(f'--separator must be one sign, "tab" or "space", not {given!r}')
         return given
-    lines = [line for line in text[:_HEAD_CHARACTERS].split("\n") if line.strip()]
-    lines = lines[: min(HEAD_ROWS, len(lines) - (len(text) > _HEAD_CHARACTERS))] or lines
-    head = "\n".join(lines).replace("\0", "")
-    # With decimal commas and names like "mass, kg", commas split the rows just as evenly.
-    bare = re.sub(_QUOTED, "", head).split("\n")
-    candidates = [mark for mark in "\t;" if all(mark in line for line in bare)]
-    dialect = clevercsv.Detector().detect(head, delimiters=candidates or list(_SEPARATORS))
+    lines = text[:_HEAD_CHARACTERS].replace("\0", "").split("\n")
+    head = "\n".join([line for line in lines if line.strip()][:HEAD_ROWS])
+    dialect = clevercsv.Detector().detect(head, delimiters=list(_SEPARATORS))
     if dialect is None:
         raise ValueError("can't tell what separates the cells: give --separator")
-    return dialect.delimiter if dialect.delimiter in _SEPARATORS else (candidates or [","])[0]
+    # A file of one column has none.
+    return str(dialect.delimiter or ",")
 
 
 def _row_widths(text: str, separator: str) -> pl.Series:

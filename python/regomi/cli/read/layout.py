@@ -15,7 +15,8 @@ from regomi.cli.read.names import tidy
 Row = Sequence[str | None]
 
 _VALUE = re.compile(r"[-+\u2212($€£¥\s]*[.,]?\d[-+\d\s.,:/'%)$€£¥eETZ]*")
-_TOTAL = re.compile(r"(?i)(grand )?(totals?|sum|summe|gesamt|average|mean):?")
+_RULE = r"^[-=+:]{3,}$"
+TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean):?")
 
 
 @dataclass(frozen=True)
@@ -50,13 +51,21 @@ def find_body(grid: Grid, reading: Reading) -> Body:
             raise ValueError(f"--header-row {header_row}: that row is empty or not in the file")
         header = frame.row(by_predicate=pl.col("row") == header_row)[1:]
     frame = frame.slice(int((frame["row"] <= header_row).sum()))
+    if (repeats := _not_data(frame, header)).any():
+        notes.append(f"{_some(frame['row'].filter(repeats))} left out as a header or a rule")
+        frame = frame.filter(~repeats)
     if frame.is_empty():
         raise ValueError("there is a header, but no rows of data")
+    if count := _footnotes(frame, header, grid.row_widths):
+        notes.append(f"{_some(frame['row'].tail(count))} left out as a footnote")
+        frame = frame.head(-count)
     if _ends_in_totals(frame):
         notes.append(f"totals on row {frame['row'][-1]} left out")
         frame = frame.head(-1)
 
     rows, *columns = frame.get_columns()
+    if grid.separator == "," and reading.separator is None:
+        _check_separator(header, columns)
     if grid.row_widths is not None and header_row != 0:
         notes += _check_widths(header, columns, rows, grid.row_widths.gather(rows - 1))
     named = [
@@ -118,10 +127,56 @@ def _counts_up(names: list[str]) -> bool:
     )
 
 
+def _not_data(frame: pl.DataFrame, header: Row) -> pl.Series:
+    """The header again, as files joined end to end have it, and a line of dashes under it."""
+    named = [(pl.col(c), name) for c, name in zip(frame.columns[1:], header, strict=True) if name]
+    if len(named) < 2:
+        return pl.repeat(False, frame.height, eager=True)
+    is_header = pl.all_horizontal(cell.eq_missing(name) for cell, name in named)
+    found = frame.select(is_header).to_series()
+    # Numbers that name the columns may well be a row of data too.
+    if all(_VALUE.fullmatch(name) for _, name in named):
+        found = pl.repeat(False, frame.height, eager=True)
+    first = [cell for cell in frame.row(0)[1:] if cell is not None] if frame.height else []
+    if first and all(re.match(_RULE, cell) for cell in first):
+        found[0] = True
+    return found
+
+
+def _footnotes(frame: pl.DataFrame, header: Row, widths: pl.Series | None) -> int:
+    """How many last rows are lone texts, set off by an empty row or written without separators."""
+    if sum(name is not None for name in header) < 2:
+        return 0
+    rows = frame.tail(HEAD_ROWS).rows()
+    count = 0
+    for back, ((number, *cells), (above, *_)) in enumerate(pairwise(reversed(rows)), start=1):
+        texts = [cell for cell in cells if cell is not None]
+        if len(texts) > 1 or _VALUE.fullmatch(texts[0]):
+            break
+        if number > above + 1 or (widths is not None and widths[number - 1] == 1):
+            count = back
+    return count
+
+
+def _some(rows: pl.Series) -> str:
+    return f"row {rows[0]}" + (f" and {len(rows) - 1:,} more" if len(rows) > 1 else "")
+
+
 def _ends_in_totals(frame: pl.DataFrame) -> bool:
     last = zip(frame.get_columns()[1:], frame.row(-1)[1:], strict=True)
     column, word = next((column, cell) for column, cell in last if cell is not None)
-    return frame.height > 1 and bool(_TOTAL.fullmatch(word)) and (column == word).sum() == 1
+    return frame.height > 1 and bool(TOTAL.fullmatch(word)) and (column == word).sum() == 1
+
+
+def _check_separator(header: Row, columns: list[pl.Series]) -> None:
+    """With decimal commas and names like "mass, kg", commas split the rows evenly too."""
+    for name, column in zip(header, columns, strict=True):
+        for mark, typed in ((";", "';'"), ("\t", "tab")):
+            if mark in (name or "") and column.str.contains(mark).all():
+                raise ValueError(
+                    f"the cells of {name!r} all hold {mark!r}. If that is what separates them, "
+                    f"give --separator {typed}, and if not, --separator ,"
+                )
 
 
 def _check_widths(
@@ -138,7 +193,4 @@ def _check_widths(
                 f"--skip-rows {rows[at]}"
             )
     short = rows.filter(widths < width)
-    if short.is_empty():
-        return []
-    more = f" and {len(short) - 1:,} more are" if len(short) > 1 else " is"
-    return [f"row {short[0]}{more} short of cells, which count as missing"]
+    return [f"{_some(short)} short of cells, which count as missing"] if len(short) else []

@@ -15,6 +15,8 @@ _PARTS = (
 )
 # A point that can only be a decimal one.
 _DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$|^[-+]?(0|[0-9]{4,})\.|[0-9][eE]")
+# How exports and typists keep a spreadsheet from touching a number: ="007" and '007.
+_AS_TEXT = r"""^="(.*)"$|^'([^']*)'?$"""
 _INFINITY = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 
@@ -62,7 +64,8 @@ def _cast(texts: pl.Series) -> pl.Series:
 def _split(texts: pl.Series) -> pl.DataFrame:
     signed = texts.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
     return (
-        signed.str.replace(r"^(\p{Sc}? ?)\((.*)\)$", "-$1$2")
+        signed.str.replace(_AS_TEXT, "$1$2")
+        .str.replace(r"^(\p{Sc}? ?)\((.*)\)$", "-$1$2")
         .str.extract_groups(_PARTS)
         .struct.unnest()
     )

@@ -1,4 +1,4 @@
-"""What the parsers of numbers and dates hand back."""
+"""What the readers of numbers, dates and labels hand back."""
 
 from typing import NamedTuple
 
@@ -10,6 +10,8 @@ class Parsed(NamedTuple):
 
     values: pl.Series
     kind: str
+    notes: tuple[str, ...] = ()
+    """What a user should look at. Each goes on from the column's name."""
 
 
 class Ambiguous(Exception):
