@@ -9,14 +9,16 @@ import numpy as np
 import polars as pl
 
 import regomi
+from regomi._inference import assess_pairs
 from regomi._options import InfoKeywords, parse
-from regomi._tables import measure_pairs
 from regomi.cli._arguments import Estimator, Reading, Selection, Writing
 from regomi.cli._results import Results
 from regomi.cli.read import read_table
 from regomi.cli.read.names import find_columns
 
 _FEWEST_ROWS = 5
+_FALSE_DISCOVERIES = 0.05
+_DAY_MICROSECONDS = 86_400e6
 
 
 class Analysis:
@@ -40,7 +42,7 @@ class Analysis:
 
         table, held = self._read(choose)
         with self._results.progress("Measuring pairs") as progress:
-            measures = measure_pairs(
+            measures = assess_pairs(
                 table, given=_or_none(held), progress=progress, **self._keywords
             )
         first, second = np.triu_indices(table.width, 1)
@@ -60,7 +62,7 @@ class Analysis:
 
         table, goal, held = self._read(choose)
         with self._results.progress("Measuring columns") as progress:
-            measures = measure_pairs(
+            measures = assess_pairs(
                 table, goal, given=_or_none(held), progress=progress, **self._keywords
             )
         rows = pl.DataFrame({"x": table.columns, "y": goal.columns * table.width, **vars(measures)})
@@ -82,18 +84,23 @@ class Analysis:
             raise ValueError("--plot draws the copula of two columns, and can't draw groups")
         keywords = {"given": _or_none(held), **self._keywords}
         with self._results.progress("Measuring"):
-            row = {
-                "x": ",".join(first.columns),
-                "y": ",".join(second.columns),
-                "info": regomi.mutual_info(first, second, **keywords),
-                "score": regomi.mutual_info(first, second, normalize=True, **keywords),
-                "n": _complete_rows([*first, *second, *held]),
-            }
-        self._write_pairs(pl.DataFrame([row]), held)
+            if first.width == second.width == 1:
+                measures = vars(assess_pairs(first, second, **keywords))
+            else:
+                measures = {
+                    "info": [regomi.mutual_info(first, second, **keywords)],
+                    "score": [regomi.mutual_info(first, second, normalize=True, **keywords)],
+                    "n": [_complete_rows([*first, *second, *held])],
+                }
+        names = {"x": [",".join(first.columns)], "y": [",".join(second.columns)]}
+        self._write_pairs(pl.DataFrame(names | measures), held)
         self._results.draw(lambda: regomi.plot.copula(first.to_series(), second.to_series()))
 
     def entropy(self, selection: Selection, *, joint: bool) -> None:
         [table] = self._read(lambda names: [_select(selection, names, [], fewest=1)])
+        if any(dtype.is_temporal() for dtype in table.dtypes):
+            self._results.say("Dates and times are measured in days.", "")
+            table = pl.DataFrame([_in_days(column) for column in table])
         groups = [table] if joint else [column.to_frame() for column in table]
         records, faults = [], []
         with self._results.progress("Measuring columns") as progress:
@@ -104,8 +111,7 @@ class Analysis:
                     # One column without a density, such as a constant, must not hide the others.
                     faults.append(str(error))
                     value = math.nan
-                dtype = group.dtypes[0]
-                kind = "differential" if dtype.is_numeric() or dtype.is_temporal() else "discrete"
+                kind = "differential" if group.dtypes[0].is_numeric() else "discrete"
                 records.append((",".join(group.columns), kind, value, _complete_rows([*group])))
                 if callable(progress):
                     progress(done, len(groups))
@@ -150,11 +156,37 @@ class Analysis:
                 "x", "y", "score", pl.col("info").alias(f"info ({self._unit})"), rows="n"
             )
             footer = [f"Given {', '.join(held.columns)}."] if held.width else []
+            if "adjusted" in kept.columns:
+                table = table.hstack(_evidence(kept["adjusted"]))
+                if (noise := (rows["adjusted"] > _FALSE_DISCOVERIES).sum()) or rows.height > 1:
+                    footer.append(_about_noise(int(noise), rows["adjusted"].count()))
             if kept["score"].null_count():
                 footer.append("A dash marks a pair with no estimate, as when few rows have both.")
             return table, footer
 
         self._results.write(rows, for_reading)
+
+
+def _evidence(adjusted: pl.Series) -> list[pl.Series]:
+    """The table's p-values, and its mark on those that chance would give too."""
+    texts = [None if p is None else "<0.001" if p < 0.001 else f"{p:6.3f}" for p in adjusted]
+    marks = ["noise?" if (p or 0) > _FALSE_DISCOVERIES else "" for p in adjusted]
+    return [pl.Series("     p", texts, pl.String), pl.Series("", marks)]
+
+
+def _about_noise(noise: int, tests: int) -> str:
+    limit = f"p > {_FALSE_DISCOVERIES}"
+    if tests == 1:
+        return f"This can't be told from noise ({limit})."
+    return f"p is adjusted for {tests:,} tests. {noise:,} can't be told from noise ({limit})."
+
+
+def _in_days(column: pl.Series) -> pl.Series:
+    if not column.dtype.is_temporal():
+        return column
+    unit = pl.Datetime("us") if column.dtype in (pl.Date, pl.Datetime) else pl.Duration("us")
+    # polars reads a name like ^a.*$ as a pattern.
+    return (column.alias("").cast(unit).to_physical() / _DAY_MICROSECONDS).alias(column.name)
 
 
 def _select(selection: Selection, names: list[str], taken: list[str], *, fewest: int) -> list[str]:

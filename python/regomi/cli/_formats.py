@@ -11,7 +11,8 @@ from rich.cells import cell_len
 
 from regomi._text import printable, shorten
 
-_NAME_WIDTH = 60
+_NARROWEST_NAME = 12
+_GAP = "  "
 # Where a spreadsheet would start a formula, also one that splits cells at semicolons.
 _FORMULA = re.compile(r'(^|;)(?=[\s"]*[-+=@\uff0b\uff0d\uff1d\uff20])')
 
@@ -32,26 +33,34 @@ def write_csv(rows: pl.DataFrame, stream: TextIO) -> None:
         )
 
 
-def write_table(rows: pl.DataFrame, footer: Sequence[str], stream: TextIO) -> None:
-    columns = []
-    for column in rows:
-        is_text = column.dtype == pl.String
-        cells = [column.name, *(_shown(column.name, value) for value in column)]
-        width = max(map(cell_len, cells))
-        cells.insert(1, "-" * width)
-        gaps = (" " * (width - cell_len(cell)) for cell in cells)
-        columns.append([c + g if is_text else g + c for c, g in zip(cells, gaps, strict=True)])
-    for line in zip(*columns, strict=True):
-        print("  ".join(line).rstrip(), file=stream)
+def write_table(rows: pl.DataFrame, footer: Sequence[str], stream: TextIO, room: int) -> None:
+    """Where the lines would be longer than `room`, the longest names lose their middles."""
+    columns = [[column.name, *map(_shown, column)] for column in rows]
+    widths = [max(map(cell_len, cells)) for cells in columns]
+    while sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _NARROWEST_NAME:
+        widths[widths.index(max(widths))] -= 1
+    lines = [list(line) for line in zip(*columns, strict=True)]
+    lines.insert(
+        1, ["-" * width * bool(name) for name, width in zip(lines[0], widths, strict=True)]
+    )
+    for line in lines:
+        cells = map(_aligned, line, widths, (dtype == pl.String for dtype in rows.dtypes))
+        print(_GAP.join(cells).rstrip(), file=stream)
     if footer:
         print("", *map(printable, footer), sep="\n", file=stream)
 
 
-def _shown(heading: str, value: Any) -> str:
+def _aligned(text: str, width: int, left: bool) -> str:
+    # Some characters are two cells wide.
+    shorter = (shorten(text, length) for length in range(width, 0, -1))
+    text = next((cut for cut in shorter if cell_len(cut) <= width), "")
+    gap = " " * (width - cell_len(text))
+    return text + gap if left else gap + text
+
+
+def _shown(value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, str):
-        return shorten(printable(value), _NAME_WIDTH)
-    if isinstance(value, int):
-        return f"{value:,}"
-    return f"{value:.2g}" if heading.startswith("p ") else f"{value:.3f}"
+        return printable(value)
+    return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"

@@ -1,11 +1,17 @@
-"""Output files that are complete or absent, and never replace an input."""
+"""Output files that are complete or absent and never replace an input, and a progress bar."""
 
 import os
 import shutil
+import sys
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from regomi._extras import needs_extra
+from regomi._options import Report
+
+_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 def check_output(path: Path, *, inputs: Sequence[Path | int]) -> None:
@@ -40,6 +46,41 @@ def output_file(path: Path, *, inputs: Sequence[Path | int]) -> Iterator[Path]:
         if target.exists():
             shutil.copymode(target, scratch)
         scratch.replace(target)
+
+
+def check_picture(plot: Path, output: Path | None, *, inputs: Sequence[Path | int]) -> None:
+    """`check_output` for --plot, which also readies matplotlib to draw without a screen."""
+    check_output(plot, inputs=inputs)
+    if plot.suffix.lower() not in _PICTURES:
+        raise ValueError(f"--plot {plot}: the name must end in .png, .svg or .pdf")
+    if output and os.path.realpath(output) == os.path.realpath(plot):
+        raise ValueError("--output and --plot name the same file")
+    with needs_extra("plot"):
+        import matplotlib
+    matplotlib.use("agg")
+
+
+def save_picture(plot: Path, *, inputs: Sequence[Path | int]) -> None:
+    """Saves and closes pyplot's current figure."""
+    from matplotlib import pyplot
+
+    with output_file(plot, inputs=inputs) as scratch:
+        pyplot.gcf().savefig(scratch, dpi=150)
+    pyplot.close()
+
+
+@contextmanager
+def progress_bar(description: str, *, quiet: bool) -> Iterator[Report | bool]:
+    """A value for `progress=` that draws a passing bar on standard error, at a terminal."""
+    if quiet or not sys.stderr.isatty():
+        yield False
+        return
+    from rich.console import Console
+    from rich.progress import Progress
+
+    with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task(description, total=None)
+        yield lambda done, total: bar.update(task, completed=done, total=total)
 
 
 def _is_stream(path: Path) -> bool:

@@ -1,27 +1,27 @@
 """Delivers a command's result: progress while it runs, then rows and a picture."""
 
-import os
+import shutil
 import sys
+import textwrap
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 import polars as pl
 
-from regomi._extras import needs_extra
 from regomi._options import Report, integer
+from regomi._text import printable
 from regomi.cli._arguments import Format, Writing
 from regomi.cli._errors import note
 from regomi.cli._formats import write_csv, write_json, write_table
-from regomi.cli._output import check_output, output_file
+from regomi.cli._output import check_output, check_picture, output_file, progress_bar, save_picture
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
 
 _TABLE_ROWS = 20
 _FORMATS: dict[str, Format] = {".csv": "csv", ".json": "json", ".txt": "table", "": "table"}
-_PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 
 
 class Results:
@@ -32,38 +32,28 @@ class Results:
         self._inputs: list[Path | int] = [0 if source == Path("-") else source]
         self._output = None if writing.output == Path("-") else writing.output
         self._format = writing.format or _format_of(self._output)
-        self.top = writing.top
-        if self.top is not None:
-            integer("--top", self.top, at_least=1)
+        self._top = writing.top
+        if self._top is not None:
+            integer("--top", self._top, at_least=1)
         elif self._format == "table" and self._output is None:
-            self.top = _TABLE_ROWS
-        for path in filter(None, [self._output, writing.plot]):
-            check_output(path, inputs=self._inputs)
+            self._top = _TABLE_ROWS
+        if self._output is not None:
+            check_output(self._output, inputs=self._inputs)
         if writing.plot is not None:
-            if writing.plot.suffix.lower() not in _PICTURES:
-                raise ValueError(f"--plot {writing.plot}: the name must end in .png, .svg or .pdf")
-            if self._output and os.path.realpath(self._output) == os.path.realpath(writing.plot):
-                raise ValueError("--output and --plot name the same file")
-            with needs_extra("plot"):
-                import matplotlib
-            matplotlib.use("agg")
+            check_picture(writing.plot, self._output, inputs=self._inputs)
 
     def say(self, *lines: str) -> None:
         for line in [] if self._writing.quiet else lines:
-            note(line)
+            for part in textwrap.wrap(
+                printable(line),
+                _width(sys.stderr),
+                subsequent_indent="    ",
+                break_on_hyphens=False,
+            ) or [""]:
+                note(part)
 
-    @contextmanager
-    def progress(self, description: str) -> Iterator[Report | bool]:
-        """A value for `progress=` that draws a passing bar on standard error, at a terminal."""
-        if self._writing.quiet or not sys.stderr.isatty():
-            yield False
-            return
-        from rich.console import Console
-        from rich.progress import Progress
-
-        with Progress(console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
-            task = bar.add_task(description, total=None)
-            yield lambda done, total: bar.update(task, completed=done, total=total)
+    def progress(self, description: str) -> AbstractContextManager[Report | bool]:
+        return progress_bar(description, quiet=self._writing.quiet)
 
     def write(
         self,
@@ -71,7 +61,7 @@ class Results:
         for_reading: Callable[[pl.DataFrame], tuple[pl.DataFrame, Sequence[str]]],
     ) -> None:
         """`for_reading` turns the rows that are kept into a table's columns and its footer."""
-        kept = rows.head(self.top or rows.height).fill_nan(None)
+        kept = rows.head(self._top or rows.height).fill_nan(None)
         with self._stream() as stream:
             if self._format == "json":
                 write_json(kept, stream)
@@ -82,17 +72,12 @@ class Results:
                 if kept.height < rows.height:
                     shown = f"The top {kept.height:,} of {rows.height:,}. --top N shows more."
                     footer = [*footer, shown]
-                write_table(table, footer, stream)
+                write_table(table, footer, stream, _width(stream))
 
     def draw(self, picture: "Callable[[], Axes]") -> None:
-        if self._writing.plot is None:
-            return
-        from matplotlib import pyplot
-
-        picture()
-        with output_file(self._writing.plot, inputs=self._inputs) as scratch:
-            pyplot.gcf().savefig(scratch, dpi=150)
-        pyplot.close()
+        if self._writing.plot is not None:
+            picture()
+            save_picture(self._writing.plot, inputs=self._inputs)
 
     @contextmanager
     def _stream(self) -> Iterator[TextIO]:
@@ -104,6 +89,11 @@ class Results:
             scratch.open("w", encoding="utf-8", newline="") as stream,
         ):
             yield stream
+
+
+def _width(stream: TextIO) -> int:
+    """A file or a pipe has room for lines of any length."""
+    return shutil.get_terminal_size().columns if stream.isatty() else sys.maxsize
 
 
 def _format_of(output: Path | None) -> Format:

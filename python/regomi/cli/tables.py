@@ -22,7 +22,7 @@ def pairs(
     """Find the pairs of columns that depend on each other.
 
     The score runs from 0 for no dependence to 1 for a copy, and reads like the size of a
-    correlation. Examples:
+    correlation. The p-values are adjusted for the number of pairs. Examples:
 
         regomi pairs penguins.csv
         regomi pairs sales.xlsx --sheet 2026 --exclude id --plot pairs.png
