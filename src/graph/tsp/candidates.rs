@@ -3,12 +3,31 @@
 use rayon::prelude::*;
 
 use crate::graph::Graph;
+use crate::graph::knn::knn;
+use crate::points::Points;
+use crate::task::checkpoint;
+
+pub const NEIGHBOURS: usize = 7;
 
 /// An edge, as seen from one of its ends.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Link {
     pub to: u32,
     pub length: f64,
+}
+
+/// A point, and an edge that it may try.
+pub type Offer = (u32, Link);
+
+/// The `k` nearest neighbours of each of two or more points, or all the others if they are fewer.
+pub fn neighbours(points: &Points, k: usize) -> Graph {
+    knn(points, k.min(points.len() - 1)).expect("k is below the number of points")
+}
+
+/// The edges of a `graph` over some `rows` of the points.
+pub fn offers(graph: &Graph, rows: &[u32]) -> impl Iterator<Item = Offer> {
+    let edges = graph.edges.iter().zip(&graph.lengths);
+    edges.map(|(&[a, b], &length)| (rows[a as usize], Link { to: rows[b as usize], length }))
 }
 
 /// For each point, its nearest neighbours and then any longer edges offered to it, by length.
@@ -22,9 +41,10 @@ pub struct Candidates {
 
 impl Candidates {
     /// `nearest` is the nearest-neighbour graph of all `len` points, and `offered` any other edges.
-    pub fn new(len: usize, nearest: &Graph, mut offered: Vec<(u32, Link)>) -> Self {
+    pub fn new(len: usize, nearest: &Graph, mut offered: Vec<Offer>) -> Self {
         let per_point = nearest.edges.len() / len;
         offered.par_sort_by(|(a, x), (b, y)| a.cmp(b).then(x.length.total_cmp(&y.length)));
+        checkpoint();
         let mut offered = offered.into_iter().peekable();
         let most = nearest.edges.len() + offered.len();
         let mut starts = Vec::with_capacity(len + 1);

@@ -2,43 +2,34 @@
 
 use rayon::prelude::*;
 
-use super::candidates::{Candidates, Link};
-use crate::error::Result;
+use super::candidates::{NEIGHBOURS, Offer, neighbours, offers};
 use crate::graph::Graph;
-use crate::graph::knn::knn;
 use crate::points::Points;
 use crate::task::checkpoint;
 
-const NEIGHBOURS: usize = 7;
-/// How many neighbours among the paths' ends each later round offers to local search.
-const OFFERED: usize = 3;
 const NOBODY: u32 = u32::MAX;
 
-/// A greedy tour of at least two points, and the edges that were in the running.
+/// A greedy tour of at least two points, and the edges beyond `nearest` that were in the running.
 ///
 /// Each round tries the edges between the paths' ends and their nearest other ends.
-pub fn greedy(points: &Points) -> Result<(Vec<u32>, Candidates)> {
+pub fn greedy(points: &Points, nearest: &Graph) -> (Vec<u32>, Vec<Offer>) {
     let len = points.len();
     let mut paths = Paths::new(len);
     let mut ends: Vec<u32> = (0..len as u32).collect();
-    let nearest = knn(points, NEIGHBOURS.min(len - 1))?;
-    paths.join_shortest_first(&nearest, &ends);
+    paths.join_shortest_first(nearest, &ends);
     let mut offered = Vec::new();
     while paths.count > 1 {
         ends.retain(|&point| paths.is_end(point));
-        let (before, k) = (paths.count, NEIGHBOURS.min(ends.len() - 1));
-        let graph = knn(&points.select(&ends), k)?;
+        let before = paths.count;
+        let graph = neighbours(&points.select(&ends), NEIGHBOURS);
         paths.join_shortest_first(&graph, &ends);
-        let edges = graph.edges.iter().zip(&graph.lengths).enumerate();
-        offered.extend(edges.filter(|(at, _)| at % k < OFFERED).map(|(_, (edge, &length))| {
-            (ends[edge[0] as usize], Link { to: ends[edge[1] as usize], length })
-        }));
+        offered.extend(offers(&graph, &ends));
         // Where all ends share the same few neighbours, as in a one-hot code, rounds would crawl.
         if paths.count > before - before / 8 {
             paths.join_in_turn(&ends);
         }
     }
-    Ok((paths.into_order(), Candidates::new(len, &nearest, offered)))
+    (paths.into_order(), offered)
 }
 
 struct Paths {

@@ -16,11 +16,17 @@ const BATCH: usize = 4096;
 /// A gain under this share of the length removed may be rounding, and could go round in circles.
 const LEAST_GAIN: f64 = 1e-12;
 
-/// Shortens the tour `order`, of at least four points, until no exchange is found.
-pub fn improve(points: &Points, candidates: &Candidates, order: Vec<u32>) -> Vec<u32> {
+/// Shortens the tour `order`, of at least four points, until no exchange is found from the
+/// `active` points or from those that an exchange has touched.
+pub fn improve(
+    points: &Points,
+    candidates: &Candidates,
+    order: Vec<u32>,
+    mut active: Vec<u32>,
+) -> Vec<u32> {
     let mut tour = Tour::new(points, candidates, order);
-    let mut active: Vec<u32> = (0..points.len() as u32).collect();
-    let mut is_active = vec![true; points.len()];
+    let mut is_active = vec![false; points.len()];
+    active.iter().for_each(|&point| is_active[point as usize] = true);
     while !active.is_empty() {
         let mut woken = Vec::new();
         for batch in active.chunks(BATCH) {

@@ -9,11 +9,18 @@ mod ring;
 use fearless_simd::Level;
 use rayon::prelude::*;
 
+use self::candidates::{Candidates, NEIGHBOURS, neighbours, offers};
+use self::greedy::greedy;
+use self::improve::improve;
 use super::Graph;
 use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::points::Points;
 use crate::task::checkpoint;
+
+/// An edge this many times as long as the distance to a point's last neighbour leaves its cluster.
+const LEAP: f64 = 5.0;
+const GATE_ROUNDS: usize = 2;
 
 /// A tour's n edges, in order, from row 0 and back to it. Fewer than two points have no edges.
 pub fn tsp(points: &Points) -> Graph {
@@ -46,9 +53,36 @@ fn distinct_tour(points: &Points) -> Vec<u32> {
     let Scale { factors, .. } = Scale::of(points);
     let mut rows = Tree::new(Level::new(), points, &factors).rows;
     rows.truncate(points.len());
-    let points = points.select(&rows);
-    let (order, candidates) = greedy::greedy(&points).expect("k is below the number of points");
-    improve::improve(&points, &candidates, order).iter().map(|&at| rows[at as usize]).collect()
+    short_tour(&points.select(&rows)).iter().map(|&at| rows[at as usize]).collect()
+}
+
+fn short_tour(points: &Points) -> Vec<u32> {
+    let (len, nearest) = (points.len(), neighbours(points, NEIGHBOURS));
+    let (order, offered) = greedy(points, &nearest);
+    let everyone = (0..len as u32).collect();
+    let mut order = improve(points, &Candidates::new(len, &nearest, offered), order, everyone);
+    // The search moves the gates of a tight cluster to points that know no way out of it.
+    for _ in 0..GATE_ROUNDS {
+        let gates = gates(points, &nearest, &order);
+        if gates.len() < 4 {
+            break;
+        }
+        let offered = offers(&neighbours(&points.select(&gates), 2 * NEIGHBOURS), &gates).collect();
+        order = improve(points, &Candidates::new(len, &nearest, offered), order, gates);
+    }
+    order
+}
+
+/// The points at which the tour `order` leaps far beyond their neighbours.
+fn gates(points: &Points, nearest: &Graph, order: &[u32]) -> Vec<u32> {
+    let (len, k) = (order.len(), nearest.lengths.len() / order.len());
+    let is_gate = |&at: &usize| {
+        let point = order[at] as usize;
+        let reach = LEAP * nearest.lengths[point * k + k - 1];
+        let leaps = |to: usize| distance(points.row(point), points.row(order[to] as usize)) > reach;
+        leaps((at + 1) % len) || leaps((at + len - 1) % len)
+    };
+    (0..len).into_par_iter().filter(is_gate).map(|at| order[at]).collect()
 }
 
 #[inline]

@@ -1,0 +1,104 @@
+"""The tour's length, time and memory: python benches/tour.py [length] [speed] [memory] [shapes]"""
+
+import resource
+import sys
+from collections.abc import Iterator
+from concurrent.futures import ProcessPoolExecutor
+from functools import partial
+from multiprocessing import get_context
+
+import fast_tsp
+import numpy as np
+from scipy.spatial.distance import cdist
+
+from common import best_time, print_table
+from regomi.graphs import k_mst, mst, tsp
+
+Rows = Iterator[tuple[object, ...]]
+
+
+def uniform(n: int, dim: int = 2) -> np.ndarray:
+    return np.random.default_rng(0).random((n, dim))
+
+
+def beside_fast_tsp() -> Rows:
+    for n in (200, 1000):
+        points = uniform(n)
+        seconds, tour = best_time(partial(tsp, points, workers=1), budget=0.2)
+        distances = cdist(points, points)
+        whole_numbers = np.rint(distances * 1e6).astype(int).tolist()
+        row: list[object] = [f"{n:,}", f"{tour.lengths.sum():.3f} in {seconds * 1e3:.1f} ms"]
+        for allowed in (seconds, 2.0):
+            taken, order = best_time(partial(fast_tsp.find_tour, whole_numbers, allowed), budget=0)
+            row.append(f"{distances[order, np.roll(order, 1)].sum():.3f} in {taken * 1e3:,.0f} ms")
+        yield tuple(row)
+
+
+def length() -> None:
+    rows = [
+        (d, f"{tsp(uniform(20_000, d)).lengths.sum() / 20_000 ** (1 - 1 / d):.4f}") for d in (2, 3)
+    ]
+    print_table("20,000 uniform points", ["d", "length / n^(1 - 1/d)"], rows)
+    header = ["n", "regomi", "fast-tsp, allowed our time", "fast-tsp, by default"]
+    print_table("Length and time on one thread, in the square", header, beside_fast_tsp())
+
+
+def beside_mst() -> Rows:
+    for n, dim in ((1_000_000, 2), (1_000_000, 3), (100_000, 5), (30_000, 10)):
+        points = uniform(n, dim)
+        (ours, tour), (base, tree) = (best_time(partial(f, points)) for f in (tsp, mst))
+        longer = tour.lengths.sum() / tree.lengths.sum()
+        yield f"{n:,}", dim, f"{ours:.2f}", f"{base:.2f}", f"{ours / base:.1f}", f"{longer:.3f}"
+
+
+def speed() -> None:
+    header = ["n", "d", "tour, s", "MST, s", "ratio of times", "ratio of lengths"]
+    print_table("Uniform points, all threads", header, beside_mst())
+
+
+def bytes_per_point(n: int) -> int:
+    points = uniform(n)
+    before = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
+    tsp(points)
+    return 1024 * (resource.getrusage(resource.RUSAGE_SELF).ru_maxrss - before) // n
+
+
+def memory() -> None:
+    sizes = (250_000, 500_000, 1_000_000)
+    # A process's peak only rises, so each size gets a small new one.
+    with ProcessPoolExecutor(1, get_context("forkserver"), max_tasks_per_child=1) as pool:
+        rows = zip((f"{n:,}" for n in sizes), pool.map(bytes_per_point, sizes), strict=True)
+        print_table("Peak memory in the square (Linux)", ["n", "bytes a point"], rows)
+
+
+def awkward(n: int) -> dict[str, np.ndarray]:
+    points = uniform(n)
+    return {
+        "all equal": np.ones((n, 2)),
+        "two values": (points[:, :1] < 0.5) * np.ones(2),
+        "a line": points[:, :1] * [1, 2],
+        "a thin strip": points * [1, 2 / n],
+        "a lattice": np.column_stack(divmod(np.arange(n), int(n**0.5))).astype(float),
+        "sorted": points[np.argsort(points[:, 0])],
+        "tight clusters": points[np.arange(n) % 100] + 1e-9 * points,
+    }
+
+
+def on_shapes(n: int) -> Rows:
+    graphs = (tsp, partial(k_mst, n_keep=n * 9 // 10))
+    usual = [best_time(partial(graph, uniform(n)))[0] for graph in graphs]
+    for name, points in awkward(n).items():
+        times = [best_time(partial(graph, points), budget=0.2)[0] for graph in graphs]
+        yield name, *(f"{ratio:.2f}" for ratio in np.divide(times, usual))
+
+
+def shapes() -> None:
+    for n in (100_000, 1_000_000):
+        title = f"Time over that on uniform points, n = {n:,}"
+        print_table(title, ["shape", "tour", "k-MST"], on_shapes(n))
+
+
+if __name__ == "__main__":
+    parts = {part.__name__: part for part in (length, speed, memory, shapes)}
+    for name in sys.argv[1:] or parts:
+        parts[name]()
