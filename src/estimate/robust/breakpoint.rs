@@ -6,10 +6,13 @@
 
 use rayon::prelude::*;
 
-/// The least rise, in the log of the volume per point, beyond what the tail's own trend explains.
-const LEAST_RISE: f64 = 0.5;
+/// Steps are averaged in blocks before taking logs: that calms the shortest, and a bridge between
+/// two clusters still counts for little.
+const BLOCK: usize = 4;
+/// The least rise to a floor, in log volume per point: a constant, and more for each dimension. In
+/// the plane the floor must be about 5 times as sparse as what comes before.
+const LEAST_RISE: (f64, f64) = (0.75, 0.4);
 const STANDARD_ERRORS: f64 = 3.0;
-const FEWEST_DROPPED: usize = 4;
 
 /// How many points lie inside the first wide gap in their distances from the middle. That is a
 /// majority, and all of them if there is no gap.
@@ -30,38 +33,74 @@ pub fn inside_gap(squared_radii: &[f64]) -> usize {
 
 /// How many points come before the first floor of noise, or all of them if there is none.
 /// `steps` is what each point adds to the length, and at most `most_dropped` may be cut off.
-///
-/// For a cut that drops j points, compare the mean log volume over three stretches: the j points
-/// before the cut, the j / 2 after it, and the j / 4 after those. On any exponential or power tail
-/// it rises equally from each to the next. On a floor, only the first rise is left.
 pub fn before_floor(steps: &[f64], dim: usize, most_dropped: usize) -> usize {
     let ranks: Vec<usize> = (0..steps.len()).filter(|&rank| steps[rank] > 0.0).collect();
-    let volumes: Vec<f64> = ranks.par_iter().map(|&rank| dim as f64 * steps[rank].ln()).collect();
-    let len = volumes.len();
-    let mut sums = vec![0.0; len + 1];
-    (0..len).for_each(|at| sums[at + 1] = sums[at] + volumes[at]);
-    let mean_between =
-        |far: usize, near: usize| (sums[len - near] - sums[len - far]) / (far - near) as f64;
-    let squares: f64 = volumes.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-    let deviation = (squares / (2 * len) as f64).sqrt();
-
-    let mut best: Option<(f64, usize)> = None;
-    let mut dropped = len / 2;
-    while dropped >= FEWEST_DROPPED {
-        let before = mean_between(2 * dropped, dropped);
-        let after = mean_between(dropped, dropped / 2);
-        let later = mean_between(dropped / 2, dropped / 4);
-        let rise = after - before;
-        let noise = deviation * (13.0 / dropped as f64).sqrt();
-        let kept = ranks[len - dropped];
-        if rise - (later - after).max(0.0) > LEAST_RISE + STANDARD_ERRORS * noise {
-            if steps.len() - kept <= most_dropped && best.is_none_or(|(most, _)| rise > most) {
-                best = Some((rise, kept));
-            }
-        } else if best.is_some_and(|(_, kept)| 2 * dropped < steps.len() - kept) {
-            break;
-        }
-        dropped -= 1 + dropped / 200;
+    let volume = |block: &[usize]| dim as f64 * block.iter().map(|&r| steps[r]).sum::<f64>().ln();
+    let tail = Tail::new(&ranks.par_rchunks_exact(BLOCK).map(volume).collect::<Vec<_>>());
+    let most = ranks.iter().rev().take_while(|&&rank| steps.len() - rank <= most_dropped).count();
+    let most = most / BLOCK;
+    match tail.floor(most, LEAST_RISE.0 + LEAST_RISE.1 * dim as f64) {
+        Some(blocks) => ranks[ranks.len() - BLOCK * tail.foot(blocks, most)],
+        None => steps.len(),
     }
-    best.map_or(steps.len(), |(_, kept)| kept)
+}
+
+/// The log volume per point of each block, from the sparse end inwards.
+struct Tail {
+    sums: Vec<f64>,
+    /// Of one block's value.
+    deviation: f64,
+}
+
+impl Tail {
+    fn new(volumes: &[f64]) -> Self {
+        let mut sums = vec![0.0; volumes.len() + 1];
+        (0..volumes.len()).for_each(|at| sums[at + 1] = sums[at] + volumes[at]);
+        let squares: f64 = volumes.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
+        Self { sums, deviation: (squares / (2 * volumes.len()) as f64).sqrt() }
+    }
+
+    /// The mean and its variance over three stretches around a cut that drops j blocks: the 2j
+    /// before the cut, the j / 2 after it, and the 3j / 8 after those.
+    fn stretches(&self, j: usize) -> [(f64, f64); 3] {
+        let ends = [(3 * j).min(self.sums.len() - 1), j, j / 2, j / 8];
+        std::array::from_fn(|at| {
+            let (far, near) = (ends[at], ends[at + 1]);
+            let count = (far - near) as f64;
+            ((self.sums[far] - self.sums[near]) / count, self.deviation.powi(2) / count)
+        })
+    }
+
+    /// About how many blocks, up to `most`, lie on the widest floor.
+    ///
+    /// On any exponential or power tail, the volume rises about equally from each stretch to the
+    /// next. On a floor, only the first rise is left.
+    fn floor(&self, most: usize, least_rise: f64) -> Option<usize> {
+        let mut best: Option<(f64, usize)> = None;
+        let mut dropped = most.min(self.sums.len().saturating_sub(2));
+        while dropped >= 2 {
+            let [before, after, later] = self.stretches(dropped);
+            let rise = after.0 - before.0;
+            let noise = (before.1 + 4.0 * after.1 + later.1).sqrt();
+            if rise - (later.0 - after.0).max(0.0) > least_rise.max(STANDARD_ERRORS * noise) {
+                if best.is_none_or(|(greatest, _)| rise > greatest) {
+                    best = Some((rise, dropped));
+                }
+            } else if best.is_some_and(|(_, blocks)| 2 * dropped < blocks) {
+                break;
+            }
+            dropped -= 1 + dropped / 50;
+        }
+        best.map(|(_, blocks)| blocks)
+    }
+
+    /// How many blocks to drop for a floor of about `blocks`: those from where the rise is two
+    /// thirds done, which is about where noise begins to outnumber the clean points.
+    fn foot(&self, blocks: usize, most: usize) -> usize {
+        let [(before, _), (after, _), _] = self.stretches(blocks);
+        let level = after - (after - before) / 3.0;
+        let above = |&count: &usize| self.sums[count] - level * count as f64;
+        let counts = blocks / 2..=(2 * blocks).min(most);
+        counts.max_by(|a, b| above(a).total_cmp(&above(b))).expect("blocks is at most `most`")
+    }
 }

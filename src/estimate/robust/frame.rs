@@ -2,7 +2,7 @@
 
 use crate::copula::Spectrum;
 use crate::error::{Error, Result, ensure};
-use crate::graph::kmst::centre::{Radii, by_column, nth, thinned};
+use crate::graph::kmst::centre::{Radii, by_column, median_and_deviation, thinned};
 use crate::points::Points;
 
 /// Points per dimension that are enough to take a covariance from.
@@ -64,11 +64,7 @@ pub fn no_volume(why: &str) -> Error {
 
 /// The points with a median of 0 and a median deviation of 1, and the log of the volume of a unit.
 pub fn standardize(points: &Points) -> Result<(Points, f64)> {
-    let scales = by_column(points, |column| {
-        let median = nth(column, column.len() / 2);
-        column.iter_mut().for_each(|value| *value = (*value - median).abs());
-        (median, nth(column, column.len() / 2))
-    });
+    let scales = by_column(points, median_and_deviation);
     for (column, &(_, scale)) in scales.iter().enumerate() {
         if scale == 0.0 {
             return Err(no_volume(&format!("most rows have the same value in column {column}")));

@@ -98,8 +98,7 @@ fn kept_count(keep: f64, len: usize, fewest: usize) -> Result<usize> {
 /// How many points to keep, and what each of all the points adds to the length.
 fn find_breakpoint(points: &Points, radii: &Radii, cells: Option<usize>) -> (usize, Vec<f64>) {
     let (len, inside) = (points.len(), breakpoint::inside_gap(&radii.squared));
-    // A far group may count as dense only if it holds a quarter of the points.
-    let order = densest_first(points, radii, inside.min(len - len / 4), cells);
+    let order = densest_first(points, radii, inside, cells);
     let steps = curve::steps(&mst(&points.select(&order), Algorithm::Auto));
     (breakpoint::before_floor(&steps[..inside], points.dim(), inside - len / 2 - 1), steps)
 }

@@ -1,11 +1,17 @@
 //! Spreads rounded columns over their steps, where some of the values may be wild.
 
+use std::ops::RangeInclusive;
+
 use rand::RngExt;
 use rayon::prelude::*;
 
 use crate::estimate::rounding::{grid_step, spread};
+use crate::graph::kmst::centre::median_and_deviation;
 use crate::points::Points;
-use crate::random::stream;
+use crate::random::{Stream, stream};
+
+/// Values more than this many median deviations out have no say in whether there is a grid.
+const WILD: f64 = 1000.0;
 
 /// The points with each rounded column spread over its step, if any column is rounded.
 ///
@@ -16,14 +22,13 @@ pub fn unrounded(points: &Points, seed: u64) -> Option<Points> {
     // A grid matters only if it is about as coarse as the distance between neighbours.
     let enough = (16.0 * (len as f64).powf(1.0 / dim as f64)).max(4096.0) as usize;
     let unrounded = |axis: usize| {
-        let step = grid_step(values(axis).step_by((len / enough).max(1)).collect())?;
-        let mut rng = stream(&[seed, axis as u64]);
-        let mut column: Vec<f64> = values(axis).collect();
-        // `spread` follows steps that grow with the values, but stops at an atom.
-        if spread(&mut column, &mut rng).is_err() {
-            column = values(axis).map(|value| value + step * rng.random_range(-0.5..0.5)).collect();
-        }
-        Some(column)
+        let mut sample: Vec<f64> = values(axis).step_by((len / enough).max(1)).collect();
+        let (median, deviation) = median_and_deviation(&mut sample.clone());
+        let reach = if deviation > 0.0 { WILD * deviation } else { f64::INFINITY };
+        let tame = median - reach..=median + reach;
+        sample.retain(|value| tame.contains(value));
+        let step = grid_step(sample)?;
+        Some(spread_within(values(axis).collect(), &tame, step, &mut stream(&[seed, axis as u64])))
     };
     let columns: Vec<Option<Vec<f64>>> = (0..dim).into_par_iter().map(unrounded).collect();
     columns.iter().any(Option::is_some).then(|| {
@@ -31,4 +36,19 @@ pub fn unrounded(points: &Points, seed: u64) -> Option<Points> {
             columns[axis].as_ref().map_or(points.row(row)[axis], |column| column[row])
         })
     })
+}
+
+fn spread_within(
+    mut column: Vec<f64>,
+    tame: &RangeInclusive<f64>,
+    step: f64,
+    rng: &mut Stream,
+) -> Vec<f64> {
+    let mut moved: Vec<f64> = column.iter().copied().filter(|value| tame.contains(value)).collect();
+    // `spread` follows steps that grow with the values, but stops at an atom.
+    let follows_steps = spread(&mut moved, rng).is_ok();
+    for (value, moved) in column.iter_mut().filter(|value| tame.contains(value)).zip(moved) {
+        *value = if follows_steps { moved } else { *value + step * rng.random_range(-0.5..0.5) };
+    }
+    column
 }

@@ -14,6 +14,13 @@ pub fn nth(values: &mut [f64], index: usize) -> f64 {
     *values.select_nth_unstable_by(index, f64::total_cmp).1
 }
 
+/// The median, and the median distance from it. Overwrites the values.
+pub fn median_and_deviation(values: &mut [f64]) -> (f64, f64) {
+    let median = nth(values, values.len() / 2);
+    values.iter_mut().for_each(|value| *value = (*value - median).abs());
+    (median, nth(values, values.len() / 2))
+}
+
 /// `summary` of each column, which it may reorder.
 pub fn by_column<T: Send>(points: &Points, summary: impl Fn(&mut [f64]) -> T + Sync) -> Vec<T> {
     let column = |axis| points.rows().map(|row| row[axis]).collect::<Vec<f64>>();
