@@ -169,7 +169,10 @@ mod tests {
             Ok(())
         };
         assert_eq!(run(NonZero::new(2), watch, endless), Err(stop.clone()));
-        assert_eq!(stopped.recv_timeout(Duration::from_secs(60)), Err(RecvTimeoutError::Disconnected));
+        assert_eq!(
+            stopped.recv_timeout(Duration::from_secs(60)),
+            Err(RecvTimeoutError::Disconnected)
+        );
         let next = || {
             checkpoint();
             Ok(7)

@@ -82,12 +82,51 @@ def test_the_estimate_passes_through_shannon_without_a_jump(tie):
 @pytest.mark.parametrize("tie", TIED.values(), ids=TIED)
 @pytest.mark.parametrize("method", ["calibrated", "paper"])
 def test_sorted_ties_make_up_no_dependence_at_any_order(tie, method):
-    def estimate(rng):
+    def estimate(x, y):
+        return regomi.mutual_info(x, y, alpha=[0.3, 1, 1.5], method=method, clip=False)
+
+    def with_ties(rng):
         x, y = tie(rng.normal(size=(2, 2000)))
         rows = np.lexsort((y, x))
-        return regomi.mutual_info(x[rows], y[rows], alpha=[0.3, 1, 1.5], method=method, clip=False)
+        return estimate(x[rows], y[rows])
 
-    assert_allclose(mean_over_samples(estimate), 0, atol=0.02)
+    # Ranks are more even than the paper's uniform null, so it reads below 0 even without ties.
+    untied = mean_over_samples(lambda rng: estimate(*rng.random((2, 2000))))
+    assert_allclose(mean_over_samples(with_ties), untied if method == "paper" else 0, atol=0.02)
+
+
+def test_what_changes_between_repeated_values_is_seen():
+    rng = np.random.default_rng(1)
+    stamp = np.repeat(np.arange(2000), 48)
+    hour = stamp % 19
+    for y in hour, hour + rng.random(len(hour)), 60 * hour + rng.integers(60, size=len(hour)):
+        assert regomi.mutual_info(stamp, y) == pytest.approx(np.log(19), abs=0.1)
+
+
+@pytest.mark.parametrize("step", [0.01, 0.03, 0.1])
+def test_finely_rounded_columns_keep_their_information(step):
+    def estimate(rng):
+        return regomi.mutual_info(*(np.array(truths.pair(rng, 2000, 0.8)) / step).round(), clip=False)
+
+    assert mean_over_samples(estimate) == pytest.approx(-np.log(1 - 0.8**2) / 2, abs=0.02)
+
+
+def test_renyi_total_correlation_of_discrete_columns():
+    rng = np.random.default_rng(1)
+    shares = rng.dirichlet(np.full(12, 0.5)).reshape(2, 2, 3)
+    table = np.transpose(np.unravel_index(rng.choice(12, 50_000, p=shares.ravel()), shares.shape))
+    apart = np.einsum("i,j,k", shares.sum((1, 2)), shares.sum((0, 2)), shares.sum((0, 1)))
+    orders = np.array([0.5, 0.999, 2])
+    known = [np.log((shares**a * apart ** (1 - a)).sum()) / (a - 1) for a in orders]
+    assert_allclose(regomi.total_correlation(table, alpha=orders, clip=False), known, atol=0.02)
+
+
+def test_a_mixed_total_passes_through_shannon_without_a_jump():
+    rng = np.random.default_rng(1)
+    table = np.c_[np.eye(6)[rng.integers(6, size=2000)], rng.random(2000)]
+    found = regomi.total_correlation(table, alpha=[0.999, 1, 1.001], clip=False)
+    assert found[1] == regomi.total_correlation(table, clip=False)
+    assert np.ptp(found) < 0.02
 
 
 def test_a_sequence_of_orders_equals_each_alone():

@@ -208,6 +208,8 @@ def _narwhals_sample(frame: Any, name: str) -> Sample:
 
 
 def _narwhals_source(series: Any, name: str) -> Source:
+    # polars reads a name such as "^a.*$" as a pattern.
+    series = series.alias("values")
     if series.dtype.is_nested():
         raise TypeError(f"{name} must hold single values, not {series.dtype}")
     # With nulls among them, integers would come out as floats.

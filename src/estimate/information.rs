@@ -1,14 +1,17 @@
 //! Information of any columns: applies the input contract, and picks the estimator.
 
 use super::continuous::{self, Ranks};
+use super::functional::PowerMean;
 use super::order::discrete_entropy;
 use super::pair::{self, Margin};
-use super::{Method, NanPolicy, Settings, group, histogram, paper};
+use super::{GraphKind, Method, NanPolicy, Order, Settings, group, histogram, paper};
 use crate::copula::{Column, NormalScores, complete_rows, tie_broken};
 use crate::error::{Error, Limit, Result, ensure};
 
 /// A total over this many columns is taken on any number of rows, as that of a pair is.
 const FEW_COLUMNS: usize = 10;
+/// A table of counts is well filled from this mean number of rows in an occupied cell.
+const ROWS_A_CELL: usize = 20;
 
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -183,18 +186,51 @@ pub fn total(columns: &[Column], settings: &Settings) -> Result<Measure> {
     );
 
     let log_n = (n as f64).ln();
-    let is_counted = settings.is_shannon() && settings.method == Method::Calibrated;
+    let is_counted = settings.method == Method::Calibrated && settings.graph != GraphKind::Kmst;
     let mut values = match &columns[..] {
         [] | [_] => vec![0.0; settings.orders.len()],
         [x, y] => of_columns(x, y, settings)?.information,
         _ if is_counted && columns.iter().any(Margin::would_have_atoms) => {
-            vec![group::total(&columns, settings)?; settings.orders.len()]
+            counted(&columns, settings)?
         }
         _ => of_ranks(&columns, settings)?,
     };
     values.iter_mut().for_each(|value| *value += (before - columns.len()) as f64 * log_n);
     let ceiling = entropies.iter().fold(0.0, |sum, entropy| sum + entropy);
     Ok(Measure::new(values, ceiling, n, entropies.len() as f64 * log_n, settings))
+}
+
+/// The total of three or more columns with atoms. Only Shannon's has a chain rule, so every other
+/// order is placed by how far it lies from Shannon's: in the table of counts, if that is well
+/// filled, or else on the graph.
+fn counted(columns: &[Column], settings: &Settings) -> Result<Vec<f64>> {
+    let shannon = Settings { orders: vec![Order::shannon()], ..settings.clone() };
+    let total = group::total(columns, &shannon)?;
+    if settings.is_shannon() {
+        return Ok(vec![total; settings.orders.len()]);
+    }
+    let orders = [&settings.orders[..], &shannon.orders].concat();
+    let joint = Column::joint(columns);
+    let cells = joint.counts();
+    let values = if cells.len() * ROWS_A_CELL <= joint.len() {
+        let margins: Vec<Vec<u32>> = columns.iter().map(Column::counts).collect();
+        let log_share = |counts: &[u32], column: &Column, row: usize| {
+            (f64::from(counts[column.codes()[row] as usize]) / joint.len() as f64).ln()
+        };
+        let log_volume = |row| {
+            let apart = margins.iter().zip(columns).map(|(m, column)| log_share(m, column, row));
+            apart.sum::<f64>() - log_share(&cells, &joint, row)
+        };
+        let volumes: Vec<f64> = (0..joint.len()).map(log_volume).collect();
+        let value = |order: &Order| -PowerMean::of(order.power(), volumes.iter().copied()).log();
+        orders.iter().map(value).collect()
+    } else {
+        of_ranks(columns, &Settings { orders, ..settings.clone() })?
+    };
+    let (own, values) = values.split_last().expect("Shannon's comes last");
+    // Where noise was shrunk away, so is what it adds at other orders.
+    let share = if settings.clip && total < *own { total.max(0.0) / own } else { 1.0 };
+    Ok(values.iter().map(|value| total + share * (value - own)).collect())
 }
 
 fn of_columns(x: &Column, y: &Column, settings: &Settings) -> Result<Measure> {

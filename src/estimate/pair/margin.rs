@@ -7,6 +7,8 @@ use crate::estimate::order::discrete_entropy;
 
 /// This many rare values, or fewer, beside frequent ones are counted rather than ranked.
 const FEW_RARE: usize = 16;
+/// A value seen this often has a cell in the finer margin. Resampled rows do not repeat so often.
+const REPEATED: u32 = 8;
 
 /// A complete column, split into cells: one for each atom (a label or a frequent value), and cell 0,
 /// which may be empty, for the continuous rest.
@@ -25,6 +27,8 @@ pub struct Margin {
     cells: Vec<u32>,
     /// `None` for labels, which have no order. Two labels do, up to a mirror.
     pub scores: Option<Scores>,
+    /// The same column with a cell for every repeated value, if that takes in many more rows.
+    pub finer: Option<Box<Margin>>,
 }
 
 /// The normal score at each place, averaged over ties.
@@ -40,27 +44,42 @@ pub struct Scores {
 impl Margin {
     /// `normal` are the scores for the column's length.
     pub fn new(column: Column, normal: &NormalScores, seed: u64) -> Self {
-        let n = column.len();
-        let untied_squares = n as f64 * normal.variance;
-        let mut places = column.ranks(seed, 0);
+        let (n, ranks) = (column.len(), column.ranks(seed, 0));
         if !column.has_ties() {
-            let scores =
-                Scores { by_place: Arc::clone(&normal.by_rank), untied_squares, share: 1.0 };
-            let (entropy, sizes) = ((n as f64).ln(), vec![n as u32]);
+            let by_place = Arc::clone(&normal.by_rank);
+            let untied_squares = n as f64 * normal.variance;
             return Self {
                 column,
-                entropy,
-                places,
-                sizes,
+                entropy: (n as f64).ln(),
+                places: ranks,
+                sizes: vec![n as u32],
                 cells: Vec::new(),
-                scores: Some(scores),
+                scores: Some(Scores { by_place, untied_squares, share: 1.0 }),
+                finer: None,
             };
         }
-
         let counts = column.counts();
         let is_atom = atom_rule(&counts, n, column.is_nominal());
+        let repeated = counts.iter().filter(|&&count| count >= REPEATED && !is_atom(count));
+        let finer = (repeated.sum::<u32>() as usize > n / 4).then(|| {
+            let is_cell = |count| count >= REPEATED;
+            Box::new(Self::with_atoms(column.clone(), Arc::clone(&ranks), &counts, is_cell, normal))
+        });
+        Self { finer, ..Self::with_atoms(column, ranks, &counts, is_atom, normal) }
+    }
+
+    /// For a column with ties, its ranks, and the `counts` of its levels.
+    fn with_atoms(
+        column: Column,
+        mut places: Arc<Vec<u32>>,
+        counts: &[u32],
+        is_atom: impl Fn(u32) -> bool,
+        normal: &NormalScores,
+    ) -> Self {
+        let n = column.len();
+        let untied_squares = n as f64 * normal.variance;
         let mut sizes = vec![counts.iter().filter(|&&count| !is_atom(count)).sum()];
-        let level_scores = normal.by_level(&counts);
+        let level_scores = normal.by_level(counts);
         let (mut cells, mut by_place) = (vec![0; n], vec![0.0; n]);
         let (mut rank, mut next, mut squares) = (0, [0, sizes[0]], 0.0);
         let mut shifts = Vec::with_capacity(counts.len());
@@ -88,7 +107,8 @@ impl Margin {
             untied_squares,
             share: squares / untied_squares,
         });
-        Self { column, entropy: discrete_entropy(&counts, 0.0), places, sizes, cells, scores }
+        let entropy = discrete_entropy(counts, 0.0);
+        Self { column, entropy, places, sizes, cells, scores, finer: None }
     }
 
     /// [`Self::has_atoms`] of this column's margin.

@@ -13,7 +13,7 @@ pub use margin::{Margin, atom_rule};
 
 use super::continuous::{self, Ranks, dot, partners};
 use super::functional::PowerMean;
-use super::gaussian::{Chance, Estimate};
+use super::gaussian::{Chance, Estimate, shrink};
 use super::{MIN_ROWS, Order, Settings};
 use crate::error::Result;
 use crate::task::checkpoint;
@@ -24,24 +24,57 @@ const SKEW: f64 = 1.5;
 /// The raw estimate for two columns that are neither constant nor copies.
 pub fn estimate(x: &Margin, y: &Margin, settings: &Settings) -> Result<Estimate> {
     let (x, y) = if x.column.key() <= y.column.key() { (x, y) } else { (y, x) };
-    arranged(x, y, &partners(&x.places, &y.places), settings)
+    let mut estimate = arranged(x, y, &partners(&x.places, &y.places), settings)?;
+    if x.finer.is_none() && y.finer.is_none() {
+        return Ok(estimate);
+    }
+    // A graph blurs what changes from each repeated value to the next, as the hour does from one
+    // time stamp to the next. Cells do not, but are noisier, and read high by up to a nat a cell.
+    let (coarse, n) = (estimate.values.clone(), x.column.len() as f64);
+    let with_noise = Settings { clip: true, ..settings.clone() };
+    let mut refine = |x: &Margin, y: &Margin, cells: usize| {
+        let (values, noise) = with_sides(x, y, &partners(&x.places, &y.places), |sides| {
+            by_cells(sides, &with_noise)
+        })?;
+        for (at, best) in estimate.values.iter_mut().enumerate() {
+            let doubt = 9.0 * noise[at] + (cells as f64 / n).powi(2);
+            *best = best.max(coarse[at] + shrink((values[at] - coarse[at]).max(0.0), doubt));
+        }
+        Ok(estimate.values != coarse)
+    };
+    let mut gained = false;
+    if let Some(x) = &x.finer {
+        gained = refine(x, y, x.sizes.len())?;
+    }
+    if let Some(y) = &y.finer {
+        gained = refine(x, y, y.sizes.len())?;
+    }
+    if let (Some(x), Some(y), true) = (&x.finer, &y.finer, gained) {
+        refine(x, y, x.sizes.len() + y.sizes.len())?;
+    }
+    Ok(estimate)
 }
 
-/// [`estimate`] for any pairing of the rows: `y_places` has y's place for each of x's.
+/// The estimate on these margins alone, where `y_places` has y's place for each of x's.
 pub fn arranged(x: &Margin, y: &Margin, y_places: &[u32], settings: &Settings) -> Result<Estimate> {
     if !x.column.has_ties() && !y.column.has_ties() {
         return continuous::estimate(Ranks::Pair(y_places), &[], settings);
     }
+    with_sides(x, y, y_places, |sides| {
+        let (values, noise) = by_cells(sides, settings)?;
+        let floor = sides[0].linear_floor().max(sides[0].means_floor()).max(sides[1].means_floor());
+        let rho = (-(-2.0 * floor).exp_m1()).sqrt();
+        Ok(Estimate { values, noise, floor, eigenvalues: vec![1.0 + rho, 1.0 - rho] })
+    })
+}
+
+fn with_sides<T>(x: &Margin, y: &Margin, y_places: &[u32], read: impl Fn([Side; 2]) -> T) -> T {
     let mut x_places = vec![0; y_places.len()];
     y_places.iter().zip(0..).for_each(|(&place, partner)| x_places[place as usize] = partner);
-    let sides = [
+    read([
         Side { own: x, other: y, partners: y_places },
         Side { own: y, other: x, partners: &x_places },
-    ];
-    let (values, noise) = by_cells(sides, settings)?;
-    let floor = sides[0].linear_floor().max(sides[0].means_floor()).max(sides[1].means_floor());
-    let rho = (-(-2.0 * floor).exp_m1()).sqrt();
-    Ok(Estimate { values, noise, floor, eigenvalues: vec![1.0 + rho, 1.0 - rho] })
+    ])
 }
 
 /// A pair as one of its columns sees it.
