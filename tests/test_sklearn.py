@@ -4,6 +4,9 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
 from scipy import sparse
 from sklearn import feature_selection
 from sklearn.linear_model import LinearRegression
@@ -111,6 +114,22 @@ def test_select_k_best(function, frame, rng):
 def test_bad_arguments(keywords, message, rng):
     with pytest.raises(ValueError, match=message):
         mutual_info_classif(**{"X": rng.normal(size=(20, 2)), "y": np.arange(20) % 2, **keywords})
+
+
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(5, 30), st.integers(1, 4)),
+        elements=st.sampled_from([0, 1, np.nan, np.inf]) | st.floats(-9, 9),
+    )
+)
+def test_any_features_get_bounded_scores_and_a_selection(X):
+    y = np.arange(len(X)) % 2
+    for function in FUNCTIONS:
+        found = function(X, y)
+        assert ((found >= 0) & (found <= np.log(2) + 1e-9)).all()
+        assert function(sparse.csr_array(X), y, discrete_features=False).tolist() == found.tolist()
+    assert MRMRSelector(2).fit_transform(X, y).shape == (len(X), min(2, X.shape[1]))
 
 
 @parametrize_with_checks([MRMRSelector(2)])

@@ -108,13 +108,13 @@ def mutual_info_classif(
 class MRMRSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     """Picks features that say much about the target and little about each other.
 
-    It is greedy, in the manner of minimum-redundancy maximum-relevance selection. With r for
-    regomi's score from 0 to 1, each step takes the feature f with the most
+    It is greedy, in the manner of minimum-redundancy maximum-relevance selection. Each step takes
+    the feature f with the most
 
-        (r(f, y) - max r(f, s) r(s, y)) (1 - max r(f, s)^2)
+        I(f; y) (1 - r^2)^2
 
-    over the features s taken so far. The first factor is the relevance that s does not account
-    for: it is 0 where Gaussian f knows y only through s. The second sends copies to the back.
+    where r is f's highest score, from 0 to 1, with a feature taken so far. For Gaussian features,
+    1 - r^2 is the share of f's variance that is new. Its square sends near-copies to the back.
 
     Parameters
     ----------
@@ -126,7 +126,7 @@ class MRMRSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
     Attributes
     ----------
     scores_
-        Each feature's score with the target, from 0 to 1.
+        Each feature's information about the target, in nats.
     order_
         The indices of the kept features, in the order in which they were taken.
 
@@ -160,16 +160,14 @@ class MRMRSelector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         features = _Features(X, self.discrete_features)
         y = check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=None, input_name="y")
         keywords = _keywords(None, self.random_state, self.n_jobs)
-        keywords["normalize"] = True
 
         relevance = features.scores(read(y, "y"), keywords)
-        likeness, explained = np.zeros((2, features.count))
+        likeness = np.zeros(features.count)
         order = [int(relevance.argmax())]
         while len(order) < min(wanted, features.count):
-            with_last = features.scores(features.column(order[-1]), keywords)
-            likeness = np.maximum(likeness, with_last)
-            explained = np.maximum(explained, with_last * relevance[order[-1]])
-            merit = np.maximum(relevance - explained, 0) * (1 - likeness**2)
+            last = features.column(order[-1])
+            likeness = np.maximum(likeness, features.scores(last, keywords | {"normalize": True}))
+            merit = relevance * (1 - likeness**2) ** 2
             merit[order] = -1
             order.append(int(np.lexsort((likeness, -merit))[0]))
         self.scores_ = relevance
