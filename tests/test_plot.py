@@ -4,7 +4,10 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from matplotlib import pyplot
+from matplotlib.figure import Figure
 
 import regomi
 
@@ -92,11 +95,29 @@ def test_copula_names_the_bands_of_labels():
     }
 
 
+def test_copula_gives_bands_to_a_few_numbers_in_their_order():
+    ax = regomi.plot.copula(range(7), pl.Series([2009, 2007, None, 2009, 2008, 2007, 2009]))
+    assert texts(ax.get_yticklabels()) == ["2007", "2008", "2009"]
+    assert ax.get_yticks(minor=True) == pytest.approx([2 / 6, 3 / 6])
+
+
 def test_a_large_copula_is_a_density():
     x = np.arange(30_000)
     density = regomi.plot.copula(x, (x + 10_000) % 30_000).images[0].get_array()
     assert density[20, 0] == pytest.approx(60)
     assert density[0, 20] == 0
+
+
+CELLS = st.sampled_from([0.0, 1.0, np.nan, np.inf]) | st.floats(-9, 9)
+
+
+@given(st.lists(st.tuples(CELLS, CELLS), max_size=12))
+def test_any_copula_has_a_dot_for_each_complete_row(rows):
+    data = np.array([(0, 0), *rows])
+    dots = regomi.plot.copula(*data.T, ax=Figure().add_subplot()).collections[0].get_offsets()
+    count = (~np.isnan(data).any(axis=1)).sum()
+    for ranks in dots.T:
+        assert sorted(ranks) == pytest.approx((np.arange(count) + 0.5) / count)
 
 
 def test_orders_follow_the_gaussian_closed_form():

@@ -27,7 +27,8 @@ def reporting(progress: bool | Report, description: str) -> Iterator[Report | No
         return
 
     with needs_extra("progress"):
-        from tqdm.auto import tqdm
+        # The text bar works in a notebook too, where tqdm.auto warns unless ipywidgets is there.
+        from tqdm import tqdm
 
     with tqdm(desc=description, unit="") as bar:
 

@@ -67,12 +67,13 @@ class Analysis:
             )
         rows = pl.DataFrame({"x": table.columns, "y": goal.columns * table.width, **vars(measures)})
         self._write_pairs(rows, held)
+        condition = f", given {', '.join(held.columns)}" if held.width else ""
         self._results.draw(
             lambda: regomi.plot.bars(
                 measures.score,
                 names=table.columns,
                 top=self._writing.top or 30,
-                unit=f"score against {goal.columns[0]}",
+                unit=f"score against {goal.columns[0]}{condition}",
             )
         )
 
@@ -124,9 +125,11 @@ class Analysis:
         unit = f"entropy ({self._unit})"
         self._results.say(*(f"  no estimate: {fault}" for fault in faults))
         self._results.write(rows, lambda kept: (kept.rename({"entropy": unit, "n": "rows"}), []))
+        # The two kinds are not on one scale.
+        names = [name + " (discrete)" * (kind == "discrete") for name, kind, *_ in rows.rows()]
         self._results.draw(
             lambda: regomi.plot.bars(
-                rows["entropy"], names=rows["column"], top=self._writing.top or 30, unit=unit
+                rows["entropy"], names=names, top=self._writing.top or 30, unit=unit
             )
         )
 
@@ -156,10 +159,11 @@ class Analysis:
                 "x", "y", "score", pl.col("info").alias(f"info ({self._unit})"), rows="n"
             )
             footer = [f"Given {', '.join(held.columns)}."] if held.width else []
-            if "adjusted" in kept.columns:
-                table = table.hstack(_evidence(kept["adjusted"]))
-                if (noise := (rows["adjusted"] > _FALSE_DISCOVERIES).sum()) or rows.height > 1:
-                    footer.append(_about_noise(int(noise), rows["adjusted"].count()))
+            if "adjusted" in rows.columns and (tests := rows["adjusted"].count()):
+                is_noise = pl.col("adjusted") > _FALSE_DISCOVERIES
+                mark = pl.when(is_noise).then(pl.lit("noise?")).otherwise(pl.lit("")).alias("")
+                table = table.hstack(kept.select(pl.col("adjusted").alias("p"), mark))
+                footer += _about_noise(rows.filter(is_noise).height, tests)
             if kept["score"].null_count():
                 footer.append("A dash marks a pair with no estimate, as when few rows have both.")
             return table, footer
@@ -167,18 +171,11 @@ class Analysis:
         self._results.write(rows, for_reading)
 
 
-def _evidence(adjusted: pl.Series) -> list[pl.Series]:
-    """The table's p-values, and its mark on those that chance would give too."""
-    texts = [None if p is None else "<0.001" if p < 0.001 else f"{p:6.3f}" for p in adjusted]
-    marks = ["noise?" if (p or 0) > _FALSE_DISCOVERIES else "" for p in adjusted]
-    return [pl.Series("     p", texts, pl.String), pl.Series("", marks)]
-
-
-def _about_noise(noise: int, tests: int) -> str:
-    limit = f"p > {_FALSE_DISCOVERIES}"
+def _about_noise(noise: int, tests: int) -> list[str]:
+    verdict = f"can't be told from noise (p > {_FALSE_DISCOVERIES})."
     if tests == 1:
-        return f"This can't be told from noise ({limit})."
-    return f"p is adjusted for {tests:,} tests. {noise:,} can't be told from noise ({limit})."
+        return [f"This {verdict}"] * noise
+    return [f"p is adjusted for {tests:,} tests." + f" {noise:,} {verdict}" * bool(noise)]
 
 
 def _in_days(column: pl.Series) -> pl.Series:

@@ -35,7 +35,7 @@ def write_csv(rows: pl.DataFrame, stream: TextIO) -> None:
 
 def write_table(rows: pl.DataFrame, footer: Sequence[str], stream: TextIO, room: int) -> None:
     """Where the lines would be longer than `room`, the longest names lose their middles."""
-    columns = [[column.name, *map(_shown, column)] for column in rows]
+    columns = [[column.name, *(_shown(column.name, v) for v in column)] for column in rows]
     widths = [max(map(cell_len, cells)) for cells in columns]
     while sum(widths) + len(_GAP) * (len(widths) - 1) > room and max(widths) > _NARROWEST_NAME:
         widths[widths.index(max(widths))] -= 1
@@ -58,9 +58,11 @@ def _aligned(text: str, width: int, left: bool) -> str:
     return text + gap if left else gap + text
 
 
-def _shown(value: Any) -> str:
+def _shown(heading: str, value: Any) -> str:
     if value is None:
         return "-"
     if isinstance(value, str):
         return printable(value)
+    if heading == "p" and value < 0.001:
+        return "<0.001"
     return f"{value:,}" if isinstance(value, int) else f"{value:.3f}"

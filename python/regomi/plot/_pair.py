@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
@@ -17,14 +18,17 @@ from regomi.plot._axes import get_axes, label
 _MOST_DOTS = 20_000
 _BINS = 60
 _MOST_BANDS = 12
+# The characters that fit side by side under the plot.
+_LINE = 36
 _ORDERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4, 1.5)
 
 
 def copula(x: Any, y: Any, *, ax: Axes | None = None, **keywords: Unpack[TieKeywords]) -> Axes:
     """Draws the ranks of `y` against those of `x`, which is all that the estimators see.
 
-    Independent columns fill the square evenly. Ties are spread at random, so each label gets a
-    band as wide as its share of the rows. Above 20,000 rows, shades of density replace the dots.
+    Independent columns fill the square evenly. Ties are spread at random, so each of a few
+    labels or values gets a band as wide as its share of the rows. Above 20,000 rows, shades of
+    density replace the dots.
 
     >>> import numpy as np, regomi
     >>> x = np.random.default_rng(0).normal(size=500)
@@ -57,12 +61,17 @@ def copula(x: Any, y: Any, *, ax: Axes | None = None, **keywords: Unpack[TieKeyw
         (ax.xaxis, ax.yaxis), (x, y), samples, columns, dense.T, strict=True
     ):
         name = label(_name(data, sample))
-        axis.set_label_text(name if column.nominal else f"{name} (rank)")
-        if column.nominal and codes.max() < _MOST_BANDS:
+        levels = codes.max() + 1
+        has_bands = levels <= _MOST_BANDS and (column.nominal or 2 * levels <= len(codes))
+        axis.set_label_text(name if column.nominal or has_bands else f"{name} (rank)")
+        if has_bands:
             _, first, counts = np.unique(codes, return_index=True, return_counts=True)
-            texts = np.asarray(data, dtype=object).ravel()[complete][first]
+            values = np.asarray(data, dtype=object).ravel()[complete][first]
+            texts = [label(f"{v:g}" if isinstance(v, float) else v) for v in values]
             ends = counts.cumsum() / len(codes)
-            axis.set_ticks(ends - counts / len(codes) / 2, [label(text) for text in texts])
+            axis.set_ticks(ends - counts / len(codes) / 2, texts)
+            if axis is ax.xaxis and levels * max(map(len, texts)) > _LINE:
+                setp(axis.get_ticklabels(), rotation=45, ha="right", rotation_mode="anchor")
             axis.set_ticks(ends[:-1], minor=True)
             axis.grid(which="minor", color="0.6")
             axis.set_tick_params(which="both", length=0)

@@ -58,7 +58,7 @@ def heatmap(
     ax = get_axes(ax, (side + margin + 1.2, side + margin))
     top = 1.0 if is_score else float(np.max(values, where=np.isfinite(values), initial=0)) or 1.0
     colours = colormaps["Blues"].with_extremes(bad="0.85")
-    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top)
+    image = ax.imshow(values, cmap=colours, vmin=0, vmax=top, aspect="auto")
     ax.figure.colorbar(
         image,
         ax=ax,
