@@ -21,13 +21,21 @@ def estimates(estimate: Callable[[Generator], Any]) -> Array:
 
 def shannon_rows() -> Iterator[tuple[str, ...]]:
     def row(name: str, truth: float, bar: float, values: Array) -> tuple[str, ...]:
-        return name, f"{truth:.3f}", f"{values.mean() - truth:+.3f}", f"{values.std():.3f}", f"{bar}"
+        return (
+            name,
+            f"{truth:.3f}",
+            f"{values.mean() - truth:+.3f}",
+            f"{values.std():.3f}",
+            f"{bar}",
+        )
 
     for t in truths.pairs():
         values = estimates(lambda rng, t=t: regomi.mutual_info(*t.draw(rng, 2000), clip=False))
         yield row(t.name, t.information, t.bar, values)
     for d in (2, 5, 10):
-        values = estimates(lambda rng, d=d: regomi.total_correlation(rng.random((2000, d)), clip=False))
+        values = estimates(
+            lambda rng, d=d: regomi.total_correlation(rng.random((2000, d)), clip=False)
+        )
         yield row(f"independent, {d} columns", 0, 0.02, values)
 
 
@@ -52,7 +60,13 @@ def renyi_rows() -> Iterator[tuple[str, ...]]:
         "Gaussian": (truths.gaussian, truths.gaussian_information),
         "t": (truths.student, truths.student_information),
     }
-    cases = [("Gaussian", 2, 0.6), ("Gaussian", 2, 0.9), ("t", 2, 0.6), ("t", 5, 0.5), ("Gaussian", 10, 0.5)]
+    cases = [
+        ("Gaussian", 2, 0.6),
+        ("Gaussian", 2, 0.9),
+        ("t", 2, 0.6),
+        ("t", 5, 0.5),
+        ("Gaussian", 10, 0.5),
+    ]
     for family, dim, rho in cases:
         (draw, information), correlation = families[family], equicorrelation(dim, rho)
         known = [information(correlation, alpha) for alpha in ORDERS]

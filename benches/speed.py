@@ -81,7 +81,12 @@ def compare(title: str, table: Array, error: Callable[[str, Array], float]) -> N
         for name, tool in TOOLS.items():
             seconds, values = best_time(partial(tool, table), budget=0.5)
             usual = usual or seconds
-            yield name, f"{seconds * 1000:,.1f}", f"{usual / seconds:.1f}", f"{error(name, values):.4f}"
+            yield (
+                name,
+                f"{seconds * 1000:,.1f}",
+                f"{usual / seconds:.1f}",
+                f"{error(name, values):.4f}",
+            )
 
     print_table(title, ["tool", "ms", "times scikit-learn's speed", "mean absolute error"], rows())
 
@@ -154,7 +159,12 @@ def first() -> None:
 def growth() -> None:
     def row(n: int) -> Row:
         seconds, _, memory = fresh(n, OURS)
-        return f"{n:,}", f"{seconds:.3f}", f"{seconds / n / np.log2(n) * 1e9:.1f}", f"{memory / 16 / n:.2f}"
+        return (
+            f"{n:,}",
+            f"{seconds:.3f}",
+            f"{seconds / n / np.log2(n) * 1e9:.1f}",
+            f"{memory / 16 / n:.2f}",
+        )
 
     header = ["rows", "seconds", "ns / (n log2 n)", "added peak memory / input"]
     print_table("One pair in a new process, one thread", header, map(row, (10**5, 10**6, 10**7)))

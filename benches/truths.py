@@ -62,7 +62,11 @@ def table_information(shares: Array, alpha: float = 1) -> float:
     """Of a table of joint probabilities."""
     ratios = (shares / np.outer(shares.sum(axis=1), shares.sum(axis=0)))[shares > 0]
     weights = shares[shares > 0]
-    return weights @ np.log(ratios) if alpha == 1 else log(weights @ ratios ** (alpha - 1)) / (alpha - 1)
+    return (
+        weights @ np.log(ratios)
+        if alpha == 1
+        else log(weights @ ratios ** (alpha - 1)) / (alpha - 1)
+    )
 
 
 def pair(rng: Generator, n: int, rho: float) -> tuple[Array, Array]:

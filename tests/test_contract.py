@@ -46,7 +46,9 @@ ORDERED = {
     "pandas ordered": pd.Categorical.from_codes(RANKS, [f"c{-i}" for i in range(N)], ordered=True),
     "polars": pl.Series(RANKS + 2**62),
     "polars decimals": pl.Series([1 + Decimal(int(rank)) / 10**25 for rank in RANKS]),
-    "polars enum": pl.Series([f"c{-r}" for r in RANKS], dtype=pl.Enum([f"c{-i}" for i in range(N)])),
+    "polars enum": pl.Series(
+        [f"c{-r}" for r in RANKS], dtype=pl.Enum([f"c{-i}" for i in range(N)])
+    ),
     "Arrow": pa.chunked_array([X[:7], X[7:]]),
 }
 
@@ -126,7 +128,9 @@ def test_a_copy_or_mirror_is_worth_ln_n():
 
 def test_information_rises_with_dependence_all_the_way_to_a_copy():
     x, noise = np.random.default_rng(1).normal(size=(2, 2000))
-    values = [regomi.mutual_info(x, x + scale * noise) for scale in 10.0 ** np.arange(0.5, -8, -0.5)]
+    values = [
+        regomi.mutual_info(x, x + scale * noise) for scale in 10.0 ** np.arange(0.5, -8, -0.5)
+    ]
     assert (np.diff(values) >= 0).all()
     assert values[-1] == pytest.approx(np.log(2000))
 

@@ -106,7 +106,9 @@ def test_what_changes_between_repeated_values_is_seen():
 @pytest.mark.parametrize("step", [0.01, 0.03, 0.1])
 def test_finely_rounded_columns_keep_their_information(step):
     def estimate(rng):
-        return regomi.mutual_info(*(np.array(truths.pair(rng, 2000, 0.8)) / step).round(), clip=False)
+        return regomi.mutual_info(
+            *(np.array(truths.pair(rng, 2000, 0.8)) / step).round(), clip=False
+        )
 
     assert mean_over_samples(estimate) == pytest.approx(-np.log(1 - 0.8**2) / 2, abs=0.02)
 

@@ -30,7 +30,6 @@ def entropy(
 ) -> _Floats: ...
 def pairs(
     tables: Sequence[tuple[_Columns, _Columns | None, _Columns]],
-    detailed: bool,
     options: Options,
     runner: Runner,
 ) -> list[_Floats]: ...

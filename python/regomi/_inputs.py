@@ -190,7 +190,9 @@ def _pandas_source(series: Any, name: str) -> Source:
     if isinstance(series.dtype, np.dtype):
         return Source(name, series.to_numpy())
     if hasattr(series.dtype, "pyarrow_dtype") and hasattr(series.dtype.pyarrow_dtype, "ordered"):
-        return _narwhals_source(nw.from_native(series.array.__arrow_array__(), series_only=True), name)
+        return _narwhals_source(
+            nw.from_native(series.array.__arrow_array__(), series_only=True), name
+        )
     present = series.notna().to_numpy(bool)
     values = series.array[present]
     if hasattr(values, "categories"):

@@ -116,43 +116,17 @@ class PairMeasures:
     n: NDArray[np.int64]
 
 
-def measure_pairs(
-    table: Any,
-    target: Any = None,
-    *,
-    given: Any = None,
-    progress: bool | Report = False,
-    **keywords: Unpack[InfoKeywords],
-) -> PairMeasures:
-    """The information, score and number of complete rows of each pair, from one pass."""
-    options = parse("measure_pairs", keywords, InfoKeywords)
-    if target is None:
-        [[sample, condition]], _ = read_together({"table": table, "given": given}, MATRIX_LIMIT)
-        [cells] = _cells([(sample, None, condition)], options, None, progress, detailed=True)
-    else:
-        samples, _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
-        cells = _cells(samples, options, None, progress, detailed=True)[0][:, 0]
-    info, score = np.split(cells[..., :-1], 2, axis=-1)
-    if not options.many_orders:
-        info, score = info[..., 0], score[..., 0]
-    return PairMeasures(
-        info / options.nats_per_unit, score, np.nan_to_num(cells[..., -1]).astype(np.int64)
-    )
-
-
 def _cells(
     samples: Sequence[Sequence[Sample | None]],
     options: Options,
     executor: Executor | None,
     progress: bool | Report,
-    *,
-    detailed: bool = False,
 ) -> list[NDArray[np.float64]]:
     """The core's matrix for each table, target and condition. With no target, it is square."""
     tables = [_columns(*sample) for sample in samples]
     with reporting(progress, "pairs") as report:
         if executor is None:
-            return _core.pairs(tables, detailed, options, options.runner(report))
+            return _core.pairs(tables, options, options.runner(report))
         return [_by_blocks(*table, options, executor, report) for table in tables]
 
 
@@ -176,7 +150,9 @@ def _by_blocks(
     size = int(np.clip(_TASK_BYTES // max(left[0].values.nbytes, 1), *_TASK_COLUMNS))
     step = size if right else size // 2
     spans = [slice(start, start + step) for start in range(0, len(left), step)]
-    blocks = [(a, slice(1)) for a in spans] if right else list(combinations_with_replacement(spans, 2))
+    blocks = (
+        [(a, slice(1)) for a in spans] if right else list(combinations_with_replacement(spans, 2))
+    )
 
     def tasks() -> Iterator[tuple[int, tuple[Any, ...]]]:
         for at, (a, b) in enumerate(blocks):
@@ -200,4 +176,4 @@ def _block(
     given: _Columns,
     options: Options,
 ) -> NDArray[np.float64]:
-    return _core.pairs([(left, right, given)], False, options, options.runner())[0]
+    return _core.pairs([(left, right, given)], options, options.runner())[0]

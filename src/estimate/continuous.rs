@@ -4,6 +4,7 @@
 //! d ln e - G - |z|² / 2 in the copula, where G is the log of the factor by which whitening grew
 //! volumes. Information is how far the mean falls short of a null's, plus the null's own.
 
+use std::f64::consts::PI;
 use std::sync::Arc;
 
 use rand::seq::SliceRandom;
@@ -56,12 +57,26 @@ pub fn estimate(ranks: Ranks, tilts: &[Vec<f32>], settings: &Settings) -> Result
     let references = references(n, &sample.spectrum, edges, orders)?;
     let eigenvalues = sample.spectrum.variances;
     let found = -eigenvalues.iter().map(|value| value.max(1e-12).ln()).sum::<f64>() / 2.0;
+    let hidden = if dim == 2 { lattice_share(n, edges) } else { 0.0 };
+    let value =
+        |(null, own): (&f64, f64)| null - own + hidden * ((null - own - found) / 2.0).exp_m1();
     Ok(Estimate {
-        values: references.iter().zip(sample.volumes).map(|(null, own)| null - own).collect(),
+        values: references.iter().zip(sample.volumes).map(value).collect(),
         noise: if settings.clip { noise(n, dim, settings)? } else { Vec::new() },
         floor: if dim + 2 <= n { Chance::new(n, 1..dim).discount(found) } else { 0.0 },
         eigenvalues,
     })
+}
+
+/// In the plane, no neighbour shares a point's row or column of ranks, which hides 4 / (pi r) of a
+/// disc of r steps. This is that share without dependence, which the null takes care of. Dependence
+/// that whitening leaves shrinks the disc, and so hides more.
+fn lattice_share(n: usize, edges: &Edges) -> f64 {
+    /// How much of the effect shows, as measured on curved channels from n = 500 to 8,000.
+    const SEEN: f64 = 0.6;
+    let Edges::Neighbours(ranks) = edges else { return 0.0 };
+    let share = |&rank: &usize| 4.0 / (PI * rank as f64 * n as f64).sqrt();
+    SEEN * ranks.iter().map(share).sum::<f64>() / ranks.len() as f64
 }
 
 /// The statistic on one draw of independent ranks.

@@ -2,6 +2,7 @@
 
 use super::continuous::{self, Ranks};
 use super::functional::PowerMean;
+use super::group::columns::distinct;
 use super::order::discrete_entropy;
 use super::pair::{self, Margin};
 use super::{GraphKind, Method, NanPolicy, Order, Settings, group, histogram, paper};
@@ -125,13 +126,16 @@ pub fn mutual(
     };
     let (x, rest) = columns.split_at(x.len());
     let (y, given) = rest.split_at(y.len());
-    if let ([x], [y], []) = (x, y, given) {
+    let n = x[0].len();
+    // Constants and copies add nothing, and a pair may be all that is left.
+    if let ([x], [y], []) =
+        (&distinct(x, &[])[..], &distinct(y, &[])[..], &distinct(given, &[])[..])
+    {
         return of_columns(x, y, settings);
     }
-    let n = x[0].len();
     let ceiling = entropy(&Column::joint(x)).min(entropy(&Column::joint(y)));
     let value = if ceiling == 0.0 { 0.0 } else { group::information(x, y, given, settings)? };
-    Ok(Measure::new(vec![value], ceiling, n, (n as f64).ln(), settings))
+    Ok(Measure::new(vec![value; settings.orders.len()], ceiling, n, (n as f64).ln(), settings))
 }
 
 /// The information of a pair that has passed [`check`] and has enough rows.

@@ -113,18 +113,16 @@ fn each_sample<'py, S: Send + 'static>(
 /// The left columns, the right ones if they are others, and the condition.
 type TableArg<'py> = (Vec<ColumnArg<'py>>, Option<Vec<ColumnArg<'py>>>, Vec<ColumnArg<'py>>);
 
-/// A matrix for each table. A `detailed` cell holds the information at each order, then the score
-/// at each, then the number of rows.
+/// A matrix for each table.
 #[pyfunction]
 fn pairs<'py>(
     py: Python<'py>,
     tables: Vec<TableArg<'py>>,
-    detailed: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Bound<'py, PyArray3<f64>>>> {
     let settings = options.settings()?;
-    let width = if detailed { 2 * settings.orders.len() + 1 } else { settings.orders.len() };
+    let width = settings.orders.len();
     let copy = |(left, right, given): &TableArg| {
         let right = right.as_deref().map(Unranked::copy).transpose()?;
         Ok((Unranked::copy(left)?, right, Unranked::copy(given)?))
@@ -132,12 +130,7 @@ fn pairs<'py>(
     let tables = tables.iter().map(copy).collect::<Result<Vec<_>>>()?;
     let matrix = move |(left, right, given): (Unranked, Option<Unranked>, Unranked)| {
         let fill = |_, measure: &Measure, cell: &mut [f64]| {
-            if detailed {
-                let details = measure.information.iter().copied().chain(measure.scores());
-                cell.iter_mut().zip(details.chain([measure.rows as f64])).for_each(|(a, b)| *a = b);
-            } else {
-                cell.copy_from_slice(&measure.values(&settings));
-            }
+            cell.copy_from_slice(&measure.values(&settings));
             Ok(())
         };
         let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());

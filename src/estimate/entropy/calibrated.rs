@@ -1,16 +1,20 @@
 //! The default estimator of differential entropy.
 //!
 //! Shannon entropy is the sum of the columns' own, from spacings, minus their total correlation.
-//! Another order adds how far its power mean of the edge volumes lies from Shannon's. A finite sample
-//! shows too little of that in tails and too much at walls, so it is read on a scale through two
-//! shapes for which it is known: 0 for uniform points, and a closed form for Gaussian ones.
+//! Another order adds its excess over Shannon's: how far its power mean of the volumes lies from
+//! their geometric mean. A finite sample shows too little of that in tails and too much at walls, so
+//! it is read on a scale through two shapes for which it is known: 0 for uniform points, and a closed
+//! form for Gaussian ones. That is good on a line and rough in many dimensions, so each column gives
+//! its own excess, and the graph only what the cloud has beyond its shuffled columns.
 
+use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
 use super::measured::bulk_spectrum;
 use crate::copula::Column;
 use crate::error::{Result, ensure};
 use crate::estimate::functional::{Cloud, Offsets, PowerMean, log_volumes};
+use crate::estimate::gaussian::shrink;
 use crate::estimate::null::{self, Family, Key};
 use crate::estimate::pair::line::windows;
 use crate::estimate::{Order, Settings, information};
@@ -47,7 +51,41 @@ pub fn entropy(points: &Points, names: &[String], settings: &Settings) -> Result
     if settings.is_shannon() {
         return Ok(vec![shannon; settings.orders.len()]);
     }
-    Ok(excesses(&white, settings)?.iter().map(|excess| shannon + excess).collect())
+    let column = |axis: usize| {
+        let mut values: Vec<f64> = points.rows().map(|point| point[axis]).collect();
+        values.sort_unstable_by(f64::total_cmp);
+        Points::new(values, 1)
+    };
+    let columns: Vec<Points> = (0..dim).into_par_iter().map(column).collect();
+    let mut entropies = vec![shannon; settings.orders.len()];
+    let mut add =
+        |excesses: Vec<f64>| entropies.iter_mut().zip(excesses).for_each(|(h, e)| *h += e);
+    for column in &columns {
+        add(excesses(column, settings)?);
+    }
+    if dim > 1 {
+        add(joint_excesses(&white, &columns, settings)?);
+    }
+    Ok(entropies)
+}
+
+/// The excesses of the cloud, less those of its `columns` paired at random, beyond noise.
+fn joint_excesses(white: &Points, columns: &[Points], settings: &Settings) -> Result<Vec<f64>> {
+    let (n, dim) = (white.len(), white.dim());
+    let own = excesses(white, settings)?;
+    let apart = null::simulate(n, null::samples(n, dim).max(2), &|rng| {
+        let shuffle = |column: &Points| {
+            let mut values = column.coordinates().to_vec();
+            values.shuffle(rng);
+            values
+        };
+        let shuffled: Vec<Vec<f64>> = columns.iter().map(shuffle).collect();
+        let points = Points::from_fn(n, dim, |row, axis| shuffled[axis][row]);
+        let whiten = |variance: f64| variance.max(f64::MIN_POSITIVE).sqrt().recip();
+        excesses(&bulk_spectrum(&points).rescale(&points, whiten).0, settings)
+    })?;
+    let beyond = |at: usize| shrink(own[at] - apart.means[at], 2.0 * apart.variances[at]);
+    Ok((0..own.len()).map(beyond).collect())
 }
 
 fn shannon(points: &Points, names: &[String], settings: &Settings) -> Result<f64> {
@@ -99,7 +137,10 @@ fn excesses(white: &Points, settings: &Settings) -> Result<Vec<f64>> {
         }
         let known = dim as f64 / 2.0 * (-order.alpha().ln() / order.power() - 1.0);
         // Where the two shapes look much alike, a steeper scale would only magnify noise.
-        (own[at] - flat[at]) / ((bell[at] - flat[at]) / known).max(0.2)
+        let reading = (own[at] - flat[at]) / ((bell[at] - flat[at]) / known).max(0.2);
+        // Past the Gaussian, the walls that flatten the scale have no part.
+        let is_past = dim > 1 && reading / known > 1.0 && (own[at] - bell[at]) / known > 0.0;
+        if is_past { known + own[at] - bell[at] } else { reading }
     };
     Ok(settings.orders.iter().enumerate().map(excess).collect())
 }
