@@ -55,9 +55,8 @@ class ColumnReader:
         if nominal:
             return self._labels(column, as_typed=True)
 
-        numbers = plain_numbers(column, self._gaps)
-        if numbers is not None:
-            return Parsed(self._without_codes(numbers), "numbers")
+        if plain := plain_numbers(column, self._gaps):
+            return Parsed(self._without_codes(plain.values), plain.kind)
         cells = _without(column, self._gaps)
         if not cells.count():
             return self._labels(column)

@@ -32,15 +32,22 @@ def _style(decimal: str, group: str) -> str:
 _STYLES = {"point": _style(".", ","), "comma": _style(",", ".")}
 
 
-def plain_numbers(texts: pl.Series, gaps: list[str]) -> pl.Series | None:
+def plain_numbers(cells: pl.Series, gaps: list[str]) -> Parsed | None:
     """The quick way, for a column of nothing but `gaps` and numbers as programs write them."""
+    if (numbers := _plain(cells, cells, gaps)) is not None:
+        return Parsed(numbers, "numbers")
+    swapped = cells.str.replace_many([",", "."], [".", ","])
+    if (numbers := _plain(swapped, cells, gaps)) is not None:
+        return Parsed(numbers, "numbers (decimal comma)")
+    return None
+
+
+def _plain(texts: pl.Series, cells: pl.Series, gaps: list[str]) -> pl.Series | None:
     numbers = texts.cast(pl.Float64, strict=False)
     if not numbers.count():
         return None
-    if numbers.count() < texts.count():
-        is_word = numbers.is_null()
-        if not texts.filter(is_word).is_in(gaps).all():
-            return None
+    if numbers.count() < texts.count() and not cells.filter(numbers.is_null()).is_in(gaps).all():
+        return None
     first = texts.head(20).to_list()
     if any(text and _DECIMAL.search(text) for text in first):
         return numbers
