@@ -10,8 +10,8 @@ pub mod tsp;
 
 /// Edges between rows of a point cloud, with their Euclidean lengths.
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Graph {
-    pub edges: Vec<[u32; 2]>,
+pub struct Graph<R = u32> {
+    pub edges: Vec<[R; 2]>,
     pub lengths: Vec<f64>,
 }
 

@@ -1,11 +1,13 @@
 //! Bindings for regomi.graphs.
 
-use numpy::PyReadonlyArray2;
+use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
 use crate::error::Error;
-use crate::graph;
+use crate::graph::knn::{Engine, knn_by};
+use crate::graph::{self, Graph};
+use crate::simd;
 use crate::graph::mst::Algorithm;
 
 #[pyfunction]
@@ -16,7 +18,10 @@ fn knn<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, move || graph::knn::knn(&points, k))?)
+    let search = move || knn_by::<i64>(simd::level(), Engine::Auto, &points, k);
+    let Graph { edges, lengths } = runner.run(py, search)?;
+    let edges = edges.into_flattened().into_pyarray(py).reshape([lengths.len(), 2])?;
+    Ok((edges, lengths.into_pyarray(py)))
 }
 
 #[pyfunction]
@@ -37,7 +42,7 @@ fn mst<'py>(
 }
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    module.add("simd", crate::simd::name()?)?;
+    module.add("simd", simd::name()?)?;
     module.add_function(wrap_pyfunction!(knn, module)?)?;
     module.add_function(wrap_pyfunction!(mst, module)?)
 }

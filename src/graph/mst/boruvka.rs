@@ -11,23 +11,17 @@ use std::sync::atomic::{AtomicU32, AtomicU64};
 use fearless_simd::dispatch;
 use rayon::prelude::*;
 
-use super::Edge;
+use super::lists::{LISTED, List, lists};
 use super::outsider::{Labels, NONE, Outsider};
+use super::{CHUNK, filled, for_chunks};
+use crate::graph::space::edge::Edge;
 use crate::graph::space::lanes::{LANES, LaneSet, Row, members};
-use crate::graph::space::nearest::Neighbours;
 use crate::graph::space::tree::Tree;
 use crate::graph::space::walk::Walk;
 use crate::task::checkpoint;
 
-/// Neighbours listed for each point.
-const LISTED: usize = 6;
-
-/// Leaves that a thread takes at a time.
-const CHUNK: usize = 64;
-
 /// What is known of the nearest outsiders of a leaf's points.
 #[derive(Clone, Default)]
-#[repr(C)]
 struct Frontier {
     /// The points whose nearest outsider was known when last looked at.
     known: LaneSet,
@@ -36,10 +30,6 @@ struct Frontier {
     /// The squared distance to that outsider, or a lower bound on it.
     squared: Row<f64>,
     outsiders: Row<u32>,
-    /// Each point's first listed neighbour that may still be an outsider.
-    cursors: Row<u8>,
-    listed_squared: [Row<f64>; LISTED],
-    listed: [Row<u32>; LISTED],
 }
 
 struct Forest<'a> {
@@ -47,13 +37,20 @@ struct Forest<'a> {
     labels: Labels,
     /// Of each component.
     sizes: Vec<u32>,
-    /// The bits of the least squared length known to leave each component.
+    /// The bits of the squared length of an edge that leaves each component: the least known, unless
+    /// a race lost it.
     bounds: Vec<AtomicU64>,
 }
 
 /// The tree's edges, weighted by their squared lengths.
 pub fn edges(tree: &Tree<f64>) -> Vec<Edge> {
-    let mut frontiers = list_neighbours(tree);
+    let lists = lists(tree);
+    let mut frontiers = filled(Frontier::default(), tree.leaves());
+    for (leaf, frontier) in frontiers.iter_mut().enumerate() {
+        // Each point starts as its own outsider, which the first round finds out of date.
+        frontier.known = tree.filled(leaf);
+        frontier.outsiders = std::array::from_fn(|lane| (leaf * LANES + lane) as u32);
+    }
     let mut forest = Forest::new(tree);
     let mut edges = Vec::with_capacity(tree.len - 1);
     while forest.sizes.len() > 1 {
@@ -65,7 +62,7 @@ pub fn edges(tree: &Tree<f64>) -> Vec<Edge> {
         for_chunks(&mut frontiers, |first, frontiers| {
             (first..)
                 .zip(frontiers)
-                .for_each(|(leaf, frontier)| forest.consult_lists(leaf, frontier));
+                .for_each(|(leaf, frontier)| forest.consult_lists(leaf, &lists[leaf], frontier));
         });
         for_chunks(&mut frontiers, |first, frontiers| {
             let mut walk = Walk::new(tree);
@@ -77,36 +74,6 @@ pub fn edges(tree: &Tree<f64>) -> Vec<Edge> {
         forest.join(&frontiers, exits, &mut edges);
     }
     edges
-}
-
-/// Runs `work` on chunks of per-leaf items, with the number of each chunk's first leaf.
-fn for_chunks<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
-    if items.len() <= CHUNK {
-        return work(0, items);
-    }
-    items.par_chunks_mut(CHUNK).enumerate().for_each(|(index, items)| {
-        checkpoint();
-        work(index * CHUNK, items);
-    });
-}
-
-fn list_neighbours(tree: &Tree<f64>) -> Vec<Frontier> {
-    let neighbours = Neighbours::new(tree, LISTED);
-    let mut frontiers: Vec<_> =
-        rayon::iter::repeat_n(Frontier::default(), tree.leaves()).with_min_len(CHUNK).collect();
-    for_chunks(&mut frontiers, |first, frontiers| {
-        neighbours.for_each(first..first + frontiers.len(), &mut |leaf, found| {
-            let frontier = &mut frontiers[leaf - first];
-            frontier.known = tree.filled(leaf);
-            // Each point starts as its own outsider, which the first round finds out of date.
-            frontier.outsiders = std::array::from_fn(|lane| (leaf * LANES + lane) as u32);
-            frontier.listed_squared.copy_from_slice(found.squared());
-            for (rank, listed) in frontier.listed.iter_mut().enumerate() {
-                *listed = std::array::from_fn(|lane| found.position(rank, lane));
-            }
-        });
-    });
-    frontiers
 }
 
 impl<'a> Forest<'a> {
@@ -127,45 +94,34 @@ impl<'a> Forest<'a> {
 
     #[inline]
     fn lower_bound(&self, label: u32, squared: f64) {
-        if squared < self.bound(label) {
-            self.bounds[label as usize].fetch_min(squared.to_bits(), Relaxed);
-        }
+        // A race can only leave the length of another edge, which is a bound too.
+        let bound = &self.bounds[label as usize];
+        bound.store(bound.load(Relaxed).min(squared.to_bits()), Relaxed);
     }
 
     /// Replaces the outsiders that have joined their point's component by the next ones listed.
-    fn consult_lists(&self, leaf: usize, frontier: &mut Frontier) {
+    fn consult_lists(&self, leaf: usize, lists: &Row<List>, frontier: &mut Frontier) {
+        if frontier.known == 0 {
+            return;
+        }
         let labels = &self.labels.points[leaf];
         let mut stale = 0;
-        for lane in members(frontier.known) {
+        for lane in 0..LANES {
             stale |= LaneSet::from(self.label(frontier.outsiders[lane]) == labels[lane]) << lane;
         }
-        for lane in members(stale) {
-            // A point as far as the last one listed may tie with one that is not.
-            let horizon = frontier.listed_squared[LISTED - 1][lane];
-            let is_outsider = |rank: usize| self.label(frontier.listed[rank][lane]) != labels[lane];
-            let mut rank = usize::from(frontier.cursors[lane]);
-            while frontier.listed_squared[rank][lane] < horizon && !is_outsider(rank) {
-                rank += 1;
+        // No branch here could be predicted, so a spent list names a point all the same.
+        for lane in members(stale & frontier.known) {
+            let List { near, horizon } = &lists[lane];
+            let mut outside = 0_u32;
+            for (rank, &position) in near.iter().enumerate() {
+                outside |= u32::from(self.label(position) != labels[lane]) << rank;
             }
-            frontier.cursors[lane] = rank as u8;
-            let squared = frontier.listed_squared[rank][lane];
-            if squared == horizon {
-                frontier.known &= !(1 << lane);
-                frontier.squared[lane] = frontier.squared[lane].max(horizon);
-                continue;
-            }
-            let mut outsider = frontier.listed[rank][lane];
-            for rank in
-                (rank + 1..).take_while(|&rank| frontier.listed_squared[rank][lane] == squared)
-            {
-                let tied = frontier.listed[rank][lane];
-                if is_outsider(rank)
-                    && self.tree.rows[tied as usize] < self.tree.rows[outsider as usize]
-                {
-                    outsider = tied;
-                }
-            }
-            (frontier.squared[lane], frontier.outsiders[lane]) = (squared, outsider);
+            let outsider = near[outside.trailing_zeros() as usize % LISTED];
+            let squared = self.tree.squared_distance(leaf * LANES + lane, outsider as usize);
+            let squared = [horizon.to_bits(), squared.to_bits()][usize::from(outside != 0)];
+            frontier.squared[lane] = f64::from_bits(squared.max(frontier.squared[lane].to_bits()));
+            frontier.outsiders[lane] = outsider;
+            frontier.known &= !(LaneSet::from(outside == 0) << lane);
         }
         members(frontier.known)
             .for_each(|lane| self.lower_bound(labels[lane], frontier.squared[lane]));
@@ -229,7 +185,7 @@ impl<'a> Forest<'a> {
             let labels = &self.labels.points[leaf];
             let mut least = 0;
             for lane in members(frontier.known) {
-                least |= LaneSet::from(frontier.squared[lane] == self.bound(labels[lane])) << lane;
+                least |= LaneSet::from(frontier.squared[lane] <= self.bound(labels[lane])) << lane;
             }
             for lane in members(least).filter(|&lane| labels[lane] != largest) {
                 let position = (leaf * LANES + lane) as u32;
@@ -253,29 +209,48 @@ impl<'a> Forest<'a> {
         let targets: Vec<u32> =
             exits.par_iter().with_min_len(CHUNK * LANES).enumerate().map(across).collect();
         // Two components that chose each other chose the same edge. The lower one is the root.
-        let mut renamed = vec![NONE; targets.len()];
-        let mut roots = 0;
-        for (label, &target) in (0..).zip(&targets) {
-            if targets[target as usize] == label && label <= target {
-                (renamed[label as usize], roots) = (roots, roots + 1);
-            } else {
-                edges.push(self.edge(frontiers, exits[label as usize]));
+        let is_root = |label: usize| {
+            let target = targets[label] as usize;
+            (targets[target] as usize == label) & (label <= target)
+        };
+        let add_edges = || {
+            let mut exits = exits;
+            let mut kept = 0;
+            for label in 0..exits.len() {
+                exits[kept] = exits[label];
+                kept += usize::from(!is_root(label));
             }
-        }
-        checkpoint();
-        let mut sizes = vec![0; roots as usize];
-        for (label, size) in self.sizes.iter().enumerate() {
-            let mut named = label;
-            while renamed[named] == NONE {
-                named = targets[named] as usize;
-            }
-            let mut passed = label;
-            while passed != named {
-                (renamed[passed], passed) = (renamed[named], targets[passed] as usize);
-            }
-            sizes[renamed[named] as usize] += size;
-        }
+            let exits = exits[..kept].par_iter().with_min_len(CHUNK * LANES);
+            edges.par_extend(exits.map(|&exit| self.edge(frontiers, exit)));
+        };
+        let ((names, sizes), ()) = rayon::join(|| merge(&targets, is_root, &self.sizes), add_edges);
         self.sizes = sizes;
-        self.labels.rename(self.tree, &renamed);
+        self.labels.rename(self.tree, &names);
     }
+}
+
+/// Follows each component's targets to a root. Returns that root's number for each, and the total
+/// size under each root.
+fn merge(targets: &[u32], is_root: impl Fn(usize) -> bool, sizes: &[u32]) -> (Vec<u32>, Vec<u32>) {
+    let mut roots = 0;
+    let name = |label| {
+        let name = if is_root(label) { roots } else { NONE };
+        roots += u32::from(name != NONE);
+        name
+    };
+    let mut names: Vec<u32> = (0..targets.len()).map(name).collect();
+    checkpoint();
+    let mut totals = vec![0; roots as usize];
+    for (label, size) in sizes.iter().enumerate() {
+        let mut named = label;
+        while names[named] == NONE {
+            named = targets[named] as usize;
+        }
+        let mut passed = label;
+        while passed != named {
+            (names[passed], passed) = (names[named], targets[passed] as usize);
+        }
+        totals[names[named] as usize] += size;
+    }
+    (names, totals)
 }

@@ -4,6 +4,7 @@
 //! only one such tree, whichever algorithm finds it, on however many threads.
 
 mod boruvka;
+mod lists;
 mod outsider;
 mod prim;
 
@@ -11,11 +12,21 @@ use fearless_simd::Level;
 use rayon::prelude::*;
 
 use super::Graph;
+use super::space::edge::Edge;
+use super::space::lanes::LANES;
 use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::points::Points;
 use crate::simd;
 use crate::task::checkpoint;
+
+/// Leaves that a thread takes at a time.
+const CHUNK: usize = 64;
+
+/// Prim is the quicker up to about so many points for each axis, as long as it has no more
+/// coordinates than a core's cache holds (`python benches/graphs.py algorithms`).
+const PRIM_POINTS_PER_AXIS: usize = 400;
+const PRIM_COORDINATES: usize = 100_000;
 
 /// How to find the tree. All give the same edges.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -36,7 +47,10 @@ fn mst_at(level: Level, points: &Points, algorithm: Algorithm) -> Graph {
     }
     let scale = Scale::of(points);
     let by_prim = match algorithm {
-        Algorithm::Auto => points.len() < 500 || points.dim() >= points.len().ilog2() as usize,
+        Algorithm::Auto => {
+            points.len()
+                <= (PRIM_POINTS_PER_AXIS * points.dim()).min(PRIM_COORDINATES / points.dim())
+        }
         chosen => chosen == Algorithm::Prim,
     };
     let mut edges = if by_prim {
@@ -44,15 +58,30 @@ fn mst_at(level: Level, points: &Points, algorithm: Algorithm) -> Graph {
     } else {
         boruvka::edges(&Tree::new(level, points, &scale.factors))
     };
-    for edge in &mut edges {
+    edges.par_iter_mut().with_min_len(CHUNK * LANES).for_each(|edge| {
         *edge = Edge::new(scale.length(edge.weight()), edge.ends());
-    }
+    });
     sharpen(&mut edges, points, &scale, |group| mst_at(level, group, algorithm));
     sort(&mut edges);
-    Graph {
-        edges: edges.iter().map(|edge| edge.ends()).collect(),
-        lengths: edges.iter().map(|edge| edge.weight()).collect(),
+    let edges = edges.par_iter().with_min_len(CHUNK * LANES);
+    let (edges, lengths) = edges.map(|edge| (edge.ends(), edge.weight())).unzip();
+    Graph { edges, lengths }
+}
+
+/// Runs `work` on chunks of per-leaf items, with the number of each chunk's first leaf.
+fn for_chunks<T: Send>(items: &mut [T], work: impl Fn(usize, &mut [T]) + Sync) {
+    if items.len() <= CHUNK {
+        return work(0, items);
     }
+    items.par_chunks_mut(CHUNK).enumerate().for_each(|(index, items)| {
+        checkpoint();
+        work(index * CHUNK, items);
+    });
+}
+
+/// `vec![item; leaves]`, with the page faults shared among the threads.
+fn filled<T: Clone + Send>(item: T, leaves: usize) -> Vec<T> {
+    rayon::iter::repeat_n(item, leaves).with_min_len(CHUNK).collect()
 }
 
 /// Replaces the edges that are too short for `scale`, from the trees of their own surroundings.
@@ -68,27 +97,6 @@ fn sharpen(edges: &mut Vec<Edge>, points: &Points, scale: &Scale, mst: impl Fn(&
         edges.extend(
             short.map(|(ends, length)| Edge::new(length, ends.map(|end| rows[end as usize]))),
         );
-    }
-}
-
-/// A weight that is not negative, and two rows, packed so that integers have the edges' order.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Edge(u128);
-
-impl Edge {
-    const LAST: Self = Self(u128::MAX);
-
-    #[inline]
-    fn new(weight: f64, [a, b]: [u32; 2]) -> Self {
-        Self(u128::from(weight.to_bits()) << 64 | u128::from(a.min(b)) << 32 | u128::from(a.max(b)))
-    }
-
-    fn weight(self) -> f64 {
-        f64::from_bits((self.0 >> 64) as u64)
-    }
-
-    fn ends(self) -> [u32; 2] {
-        [(self.0 >> 32) as u32, self.0 as u32]
     }
 }
 

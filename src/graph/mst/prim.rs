@@ -4,8 +4,10 @@ use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 use rayon::prelude::*;
 
-use super::Edge;
-use crate::graph::space::lanes::{LANES, Row, below, distances, load, members, parts, store};
+use crate::graph::space::edge::Edge;
+use crate::graph::space::lanes::{
+    Aligned, LANES, Row, below, distances, load, members, parts, store,
+};
 use crate::points::Points;
 use crate::task::checkpoint;
 
@@ -14,6 +16,7 @@ const SHARE: usize = 1 << 12;
 
 /// Sixteen points outside the tree. A spare lane has infinite coordinates.
 #[derive(Clone)]
+#[repr(C, align(64))]
 struct Outside {
     /// The squared distance to the tree, and the row in the tree that is so near.
     squared: Row<f64>,
@@ -26,7 +29,7 @@ pub fn edges(level: Level, points: &Points, factors: &[f64]) -> Vec<Edge> {
     let (len, dim) = (points.len(), points.dim());
     let blank = Outside { squared: [f64::INFINITY; LANES], via: [0.0; LANES], rows: [0; LANES] };
     let mut outside = vec![blank; len.div_ceil(LANES)];
-    let mut blocks = vec![[f64::INFINITY; LANES]; outside.len() * dim];
+    let mut blocks = Aligned::new(f64::INFINITY, outside.len() * dim);
     for (row, point) in points.rows().enumerate() {
         outside[row / LANES].rows[row % LANES] = row as u32;
         for (axis, (value, factor)) in point.iter().zip(factors).enumerate() {

@@ -6,7 +6,7 @@ use fearless_simd::dispatch;
 use fearless_simd::prelude::*;
 use rayon::prelude::*;
 
-use super::lanes::{LANES, Real, Row, below, distances, members};
+use super::lanes::{LANES, Real, Row, below, members, tile};
 use super::shortlist::Shortlist;
 use super::tree::Tree;
 use crate::task::checkpoint;
@@ -44,6 +44,7 @@ fn meet<S: Simd, T: Real>(
     (first, ours): Group<T>,
     (second, theirs): Group<T>,
 ) {
+    let mut measured: [Row<T>; LANES] = [[T::default(); LANES]; LANES];
     let within = theirs.is_empty();
     for at in 0..ours.len() {
         let (earlier, rest) = ours.split_at_mut(at);
@@ -54,14 +55,10 @@ fn meet<S: Simd, T: Real>(
         }
         let others = if within { earlier } else { &mut *theirs };
         for (other, other_list) in (second..).zip(others) {
-            let (block, other_block) = (tree.block(leaf), tree.block(other));
-            let mut tile: [Row<T>; LANES] = [[T::default(); LANES]; LANES];
-            for (pair, rows) in tile.as_chunks_mut().0.iter_mut().enumerate() {
-                *rows = distances(simd, block, [2 * pair, 2 * pair + 1], [other_block; 2]);
-            }
+            tile(simd, tree.block(leaf), tree.block(other), &mut measured);
             let bounds = (*list.bounds(), *other_list.bounds());
             let mut offers = (list.offers(), other_list.offers());
-            for (lane, row) in tile.iter().enumerate() {
+            for (lane, row) in measured.iter().enumerate() {
                 let near =
                     (below(simd, row, &[bounds.0[lane]; LANES]), below(simd, row, &bounds.1));
                 if near.0 | near.1 != 0 {

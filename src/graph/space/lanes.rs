@@ -3,6 +3,8 @@
 //! A squared distance is always summed axis by axis, with no fused multiply-add. So it has the same
 //! bits at every SIMD level, and is never below the distance to a box around one of its ends.
 
+use std::ops::{Deref, DerefMut};
+
 use fearless_simd::prelude::*;
 use fearless_simd::{f32x16, f64x8, i32x16};
 
@@ -10,6 +12,35 @@ pub const LANES: usize = 16;
 
 /// One value for each point of a block. A block of points is one such row for each axis.
 pub type Row<T> = [T; LANES];
+
+/// Rows that start on a cache line. A vector that straddles two takes twice as long to load.
+pub struct Aligned<T> {
+    values: Vec<T>,
+    start: usize,
+}
+
+impl<T: Copy> Aligned<T> {
+    pub fn new(value: T, rows: usize) -> Self {
+        let values = vec![value; rows * LANES + LANES - 1];
+        Self { start: values.as_ptr().align_offset(64) % LANES, values }
+    }
+}
+
+impl<T> Deref for Aligned<T> {
+    type Target = [Row<T>];
+
+    #[inline(always)]
+    fn deref(&self) -> &[Row<T>] {
+        self.values[self.start..].as_chunks().0
+    }
+}
+
+impl<T> DerefMut for Aligned<T> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut [Row<T>] {
+        self.values[self.start..].as_chunks_mut().0
+    }
+}
 
 /// A set of lanes, one bit for each.
 pub type LaneSet = u32;
@@ -98,6 +129,16 @@ pub fn store<S: Simd, T: Real>(vector: T::Vector<S>, row: &mut Row<T>, part: usi
     vector.store_slice(&mut row[part * width..][..width]);
 }
 
+/// Sets every lane. The compiler turns the standard `fill` of rows into slow scatters.
+#[inline(always)]
+pub fn fill<S: Simd, T: Real>(simd: S, rows: &mut [Row<T>], value: T) {
+    for row in rows {
+        for part in 0..parts::<T>() {
+            store(T::Vector::splat(simd, value), row, part);
+        }
+    }
+}
+
 /// The lanes in which `a < b`.
 #[inline(always)]
 pub fn below<S: Simd, T: Real>(simd: S, a: &Row<T>, b: &Row<T>) -> LaneSet {
@@ -107,16 +148,6 @@ pub fn below<S: Simd, T: Real>(simd: S, a: &Row<T>, b: &Row<T>) -> LaneSet {
         lanes |= (bits as LaneSet) << (part * LANES / parts::<T>());
     }
     lanes
-}
-
-/// Whether any lane is below the bound. This is quicker than finding which.
-#[inline(always)]
-pub fn any_below<S: Simd, T: Real>(simd: S, row: &Row<T>, bound: T) -> bool {
-    let mut least = load(simd, row, 0);
-    for part in 1..parts::<T>() {
-        least = least.min(load(simd, row, part));
-    }
-    least.simd_lt(bound).any_true()
 }
 
 /// The first `count` lanes, or all.
@@ -159,6 +190,29 @@ pub fn distances<S: Simd, T: Real, const N: usize>(
         }
     }
     into_rows::<S, T, N>(sums)
+}
+
+/// The squared distances between two blocks: a row for each point of `from`.
+#[inline(always)]
+pub fn tile<S: Simd, T: Real>(simd: S, from: &[Row<T>], to: &[Row<T>], rows: &mut [Row<T>; LANES]) {
+    // As many sums at a time as the registers hold.
+    match S::f32s::LEN / parts::<T>() {
+        16 => tile_by::<S, T, 8>(simd, from, to, rows),
+        8 => tile_by::<S, T, 4>(simd, from, to, rows),
+        _ => tile_by::<S, T, 2>(simd, from, to, rows),
+    }
+}
+
+#[inline(always)]
+fn tile_by<S: Simd, T: Real, const N: usize>(
+    simd: S,
+    from: &[Row<T>],
+    to: &[Row<T>],
+    rows: &mut [Row<T>; LANES],
+) {
+    for (step, rows) in rows.as_chunks_mut::<N>().0.iter_mut().enumerate() {
+        *rows = distances(simd, from, std::array::from_fn(|at| step * N + at), [to; N]);
+    }
 }
 
 /// The squared distances from one point of a block to sixteen boxes, given as each axis's ends.

@@ -2,6 +2,7 @@
 //! SIMD lane for each.
 
 mod all_pairs;
+pub mod edge;
 pub mod lanes;
 mod median;
 pub mod nearest;

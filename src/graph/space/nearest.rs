@@ -7,8 +7,8 @@ use fearless_simd::prelude::*;
 
 use super::all_pairs;
 use super::lanes::{
-    LANES, LaneSet, Real, Row, any_below, below, distances, first_lanes, gaps_from_one, members,
-    parts, take_first,
+    LANES, LaneSet, Real, Row, below, distances, first_lanes, gaps_from_one, members, parts,
+    take_first,
 };
 use super::shortlist::{MAX_INSERTED, Shortlist};
 use super::tree::Tree;
@@ -20,7 +20,10 @@ use crate::task::checkpoint;
 const PAIRS: usize = LANES * LANES;
 
 /// Below this dimension the tree always beats brute force, or loses little.
-const BRUTE_FORCE_DIM: usize = 8;
+const BRUTE_FORCE_DIM: usize = 10;
+
+/// The tree is as slow as brute force when it measures this share of all pairs, in percent.
+const BRUTE_FORCE_SHARE: usize = 50;
 
 /// The members of each set of eight lanes, one to a byte.
 static MEMBERS: [u64; 256] = {
@@ -73,10 +76,13 @@ fn prunes_little<T: Real>(tree: &Tree<T>, k: usize) -> bool {
         // Even steps would meet the same corner of each subtree.
         nearest.run(&mut walk, (mix(0, probe as u64) % (tree.leaves() as u64 - 1)) as usize);
     }
-    100 * nearest.work > 35 * probes * LANES * tree.leaves()
+    100 * nearest.work > BRUTE_FORCE_SHARE * probes * LANES * tree.leaves()
 }
 
+#[repr(C, align(64))]
 struct Nearest<'a, T> {
+    /// The squared distances of the `pairs`.
+    measured: [Row<T>; PAIRS],
     tree: &'a Tree<T>,
     home: usize,
     filled: LaneSet,
@@ -87,10 +93,8 @@ struct Nearest<'a, T> {
     work: usize,
     /// To be measured: a query in the high four bits, a leaf of the group in the low four.
     pairs: [u8; PAIRS + LANES],
-    /// The squared distances of those pairs that have hits: points within the query's bound.
-    measured: [Row<T>; PAIRS],
-    /// A ring of pairs. From the highest byte down: the index in `measured`, the pair, and two bytes
-    /// for the set of hits not yet offered.
+    /// A ring of the pairs that have hits: points within the query's bound. From the highest byte
+    /// down: the index in `measured`, the pair, and two bytes for the set of hits not yet offered.
     hits: [u32; 2 * PAIRS],
 }
 
@@ -138,7 +142,7 @@ impl<'a, T: Real> Nearest<'a, T> {
 
     #[inline(always)]
     fn search<S: Simd>(&mut self, simd: S, walk: &mut Walk<T>) {
-        self.shortlist.clear();
+        self.shortlist.clear(simd);
         for leaf in self.seeds.clone() {
             self.shortlist.offer_leaf(simd, self.tree, self.home, leaf);
             self.shortlist.settle_if_due(simd);
@@ -188,18 +192,12 @@ impl<'a, T: Real> Nearest<'a, T> {
             ];
             let rows = distances(simd, home, queries, leaves);
             for at in 0..2 {
-                self.measured[count % PAIRS] = rows[at];
-                self.hits[count % PAIRS] = u32::from(two[at]);
-                count += usize::from(
-                    any_below(simd, &rows[at], bounds[queries[at]]) & (2 * step + at < pairs),
-                );
+                let index = (2 * step + at) % PAIRS;
+                let hits = below(simd, &rows[at], &[bounds[queries[at]]; LANES]);
+                self.measured[index] = rows[at];
+                self.hits[count % PAIRS] = (index as u32) << 24 | u32::from(two[at]) << 16 | hits;
+                count += usize::from((hits != 0) & (index < pairs));
             }
-        }
-        for (index, (entry, squared)) in
-            (0..).zip(self.hits[..count].iter_mut().zip(&self.measured))
-        {
-            let hits = below(simd, squared, &[bounds[*entry as usize / LANES % LANES]; LANES]);
-            *entry = index << 24 | *entry << 16 | hits;
         }
         count
     }

@@ -5,7 +5,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::u32x16;
 
-use super::lanes::{LANES, Real, Row, distances, load, parts, store};
+use super::lanes::{Aligned, LANES, Real, Row, fill, load, parts, store, tile};
 use super::tree::Tree;
 
 /// Up to here an offer is passed down the whole list. Longer lists are sorted now and then.
@@ -14,9 +14,9 @@ pub const MAX_INSERTED: usize = 64;
 pub struct Shortlist<T> {
     k: usize,
     /// `k` sorted rows, then the offers, then infinities.
-    squared: Vec<Row<T>>,
+    squared: Aligned<T>,
     /// Whose distances those are, if `T::NAMED`.
-    names: Vec<Row<T>>,
+    names: Aligned<T>,
     /// The first free row in each lane.
     free: Row<u32>,
 }
@@ -33,8 +33,8 @@ impl<T: Real> Shortlist<T> {
     /// An empty list, with room for a `burst` of offers to each query between chances to settle.
     pub fn new(k: usize, burst: usize) -> Self {
         let rows = k + patience(k) + burst;
-        let names = vec![[T::default(); LANES]; if T::NAMED { rows } else { 0 }];
-        Self { k, squared: vec![[T::INFINITY; LANES]; rows], names, free: [k as u32; LANES] }
+        let names = Aligned::new(T::default(), if T::NAMED { rows } else { 0 });
+        Self { k, squared: Aligned::new(T::INFINITY, rows), names, free: [k as u32; LANES] }
     }
 
     /// The settled distances, nearest first.
@@ -51,8 +51,8 @@ impl<T: Real> Shortlist<T> {
 
     /// Empties a settled list.
     #[inline(always)]
-    pub fn clear(&mut self) {
-        self.squared[..self.k].fill([T::INFINITY; LANES]);
+    pub fn clear<S: Simd>(&mut self, simd: S) {
+        fill(simd, &mut self.squared[..self.k], T::INFINITY);
     }
 
     #[inline(always)]
@@ -74,16 +74,14 @@ impl<T: Real> Shortlist<T> {
     pub fn offer_leaf<S: Simd>(&mut self, simd: S, tree: &Tree<T>, home: usize, leaf: usize) {
         let (queries, block, start) = (tree.block(home), tree.block(leaf), self.end(simd));
         self.free = [(start + LANES) as u32; LANES];
-        let rows = &mut self.squared[start..][..LANES];
-        for (pair, rows) in rows.as_chunks_mut().0.iter_mut().enumerate() {
-            *rows = distances(simd, block, [2 * pair, 2 * pair + 1], [queries; 2]);
-        }
+        let rows = self.squared[start..].first_chunk_mut().expect("a burst has room");
+        tile(simd, block, queries, rows);
         if leaf == home {
             (0..LANES).for_each(|lane| rows[lane][lane] = T::INFINITY);
         }
         if T::NAMED {
             for (lane, names) in self.names[start..][..LANES].iter_mut().enumerate() {
-                *names = [T::name(leaf * LANES + lane); LANES];
+                fill(simd, std::slice::from_mut(names), T::name(leaf * LANES + lane));
             }
         }
     }
@@ -105,7 +103,7 @@ impl<T: Real> Shortlist<T> {
         } else {
             self.insert(simd, end);
         }
-        self.squared[self.k..end].fill([T::INFINITY; LANES]);
+        fill(simd, &mut self.squared[self.k..end], T::INFINITY);
         self.free = [self.k as u32; LANES];
     }
 

@@ -7,7 +7,7 @@
 use fearless_simd::prelude::*;
 use fearless_simd::{Level, dispatch};
 
-use super::lanes::{LANES, LaneSet, Real, Row, first_lanes, load, parts};
+use super::lanes::{Aligned, LANES, LaneSet, Real, Row, first_lanes, load, parts};
 use super::median::{SLACK, middle, partition};
 use crate::points::Points;
 use crate::task::checkpoint;
@@ -23,9 +23,9 @@ pub struct Tree<T> {
     pub nodes: Vec<Node>,
     /// Each position's row in the input.
     pub rows: Vec<u32>,
-    coordinates: Vec<T>,
+    blocks: Aligned<T>,
     boxes: Vec<[T; 2]>,
-    leaf_boxes: Vec<[Row<T>; 2]>,
+    leaf_boxes: Aligned<T>,
     /// The least row in each leaf of each group.
     pub least_rows: Vec<Row<u32>>,
 }
@@ -53,7 +53,8 @@ impl<T: Real> Tree<T> {
         let (len, dim) = (points.len(), points.dim());
         let padded = len.next_multiple_of(LANES);
         let mut rows: Vec<u32> = (0..padded).map(|row| row.min(len - 1) as u32).collect();
-        let mut coordinates = vec![T::default(); padded * dim];
+        let mut blocks = Aligned::new(T::default(), padded / LANES * dim);
+        let coordinates = blocks.as_flattened_mut();
         for (tile, rows) in rows.chunks(16 * LANES).enumerate() {
             checkpoint();
             for (axis, column) in coordinates.chunks_exact_mut(padded).enumerate() {
@@ -67,7 +68,7 @@ impl<T: Real> Tree<T> {
         let root = Subtree {
             len,
             first_leaf: 0,
-            points: Columns { coordinates: &mut coordinates, rows: &mut rows },
+            points: Columns { coordinates, rows: &mut rows },
             spare: Columns {
                 coordinates: &mut vec![T::default(); padded * dim],
                 rows: &mut vec![0; padded],
@@ -77,22 +78,24 @@ impl<T: Real> Tree<T> {
             boxes: &mut boxes,
         };
         root.build(level, dim, &mut vec![0; 2 * (padded + SLACK * padded.div_ceil(LANES * LANES))]);
-        for row in &mut coordinates.as_chunks_mut::<LANES>().0[(padded / LANES - 1) * dim..] {
+        for row in &mut blocks[(padded / LANES - 1) * dim..] {
             row[LANES - (padded - len)..].fill(T::INFINITY);
         }
         let groups = padded.div_ceil(LANES * LANES);
-        let mut leaf_boxes = vec![[[T::INFINITY; LANES]; 2]; groups * dim];
+        let mut leaf_boxes = Aligned::new(T::INFINITY, 2 * groups * dim);
         let mut least_rows = vec![[u32::MAX; LANES]; groups];
         for (node, ends) in nodes.iter().zip(boxes.chunks(dim)).filter(|(node, _)| node.leaves == 1)
         {
             let (group, lane) =
                 (node.first_leaf as usize / LANES, node.first_leaf as usize % LANES);
             least_rows[group][lane] = node.least_row;
-            for ([low, high], ends) in leaf_boxes[group * dim..].iter_mut().zip(ends) {
+            for ([low, high], ends) in
+                leaf_boxes.as_chunks_mut().0[group * dim..].iter_mut().zip(ends)
+            {
                 [low[lane], high[lane]] = *ends;
             }
         }
-        Self { level, len, dim, nodes, rows, coordinates, boxes, leaf_boxes, least_rows }
+        Self { level, len, dim, nodes, rows, blocks, boxes, leaf_boxes, least_rows }
     }
 
     pub fn leaves(&self) -> usize {
@@ -106,7 +109,14 @@ impl<T: Real> Tree<T> {
 
     #[inline(always)]
     pub fn blocks_from(&self, leaf: usize) -> &[Row<T>] {
-        &self.coordinates.as_chunks().0[leaf * self.dim..]
+        &self.blocks[leaf * self.dim..]
+    }
+
+    /// The squared distance between two positions, with the bits that a search finds.
+    #[inline]
+    pub fn squared_distance(&self, a: usize, b: usize) -> T {
+        let axes = self.block(a / LANES).iter().zip(self.block(b / LANES));
+        axes.map(|(from, to)| from[a % LANES] - to[b % LANES]).map(|step| step * step).sum()
     }
 
     /// The lanes of a leaf that hold points of their own.
@@ -124,13 +134,32 @@ impl<T: Real> Tree<T> {
     /// The least and greatest coordinate in each leaf of a group, on each axis.
     #[inline(always)]
     pub fn leaf_bounds(&self, group: usize) -> &[[Row<T>; 2]] {
-        &self.leaf_boxes[group * self.dim..][..self.dim]
+        &self.leaf_boxes.as_chunks().0[group * self.dim..][..self.dim]
     }
 
     /// The least and greatest coordinate in a node, on each axis.
     #[inline(always)]
     pub fn bounds(&self, node: usize) -> &[[T; 2]] {
         &self.boxes[node * self.dim..][..self.dim]
+    }
+
+    /// How many more splits there are on the most split axis than on the least, between the root
+    /// and a leaf, on average.
+    pub fn unevenness(&self) -> f64 {
+        self.uneven_splits(0, &mut vec![0; self.dim]) as f64 / self.leaves() as f64
+    }
+
+    fn uneven_splits(&self, node: usize, splits: &mut [usize]) -> usize {
+        let to_right = self.nodes[node].to_right as usize;
+        if to_right == 0 {
+            return splits.iter().max().unwrap_or(&0) - splits.iter().min().unwrap_or(&0);
+        }
+        let axis = widest(self.bounds(node));
+        splits[axis] += 1;
+        let total =
+            self.uneven_splits(node + 1, splits) + self.uneven_splits(node + to_right, splits);
+        splits[axis] -= 1;
+        total
     }
 }
 
@@ -235,20 +264,15 @@ impl<T: Real> Subtree<'_, T> {
         scratch: &mut [i32],
     ) {
         let (len, padded) = (self.len, self.points.rows.len());
-        let (mut widest, mut width) = (0, T::default());
         for axis in 0..dim {
-            let ends =
+            self.boxes[axis] =
                 extent(simd, self.points.coordinates[axis * padded..][..padded].as_chunks().0);
-            self.boxes[axis] = ends;
-            if ends[1] - ends[0] > width {
-                (widest, width) = (axis, ends[1] - ends[0]);
-            }
         }
         if left == 0 {
             return;
         }
         let (keys, order) = scratch.split_at_mut(padded + SLACK);
-        let column = &self.points.coordinates[widest * padded..][..len];
+        let column = &self.points.coordinates[widest(&self.boxes[..dim]) * padded..][..len];
         // A key has fewer bits than a coordinate, and is finest near the centre. If it cannot tell
         // the points around the median apart, the second try is centred on one of those.
         let mut centre = middle([column[0], column[len / 2], column[len - 1]]);
@@ -271,6 +295,18 @@ impl<T: Real> Subtree<'_, T> {
             gather(column, &order[left..], &mut high[axis * right..][..right]);
         }
     }
+}
+
+/// The first of a box's widest axes.
+#[inline(always)]
+fn widest<T: Real>(ends: &[[T; 2]]) -> usize {
+    let (mut widest, mut width) = (0, T::default());
+    for (axis, &[low, high]) in ends.iter().enumerate() {
+        if high - low > width {
+            (widest, width) = (axis, high - low);
+        }
+    }
+    widest
 }
 
 #[inline(always)]
