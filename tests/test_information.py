@@ -1,5 +1,6 @@
 """Information against closed forms and naive twins."""
 
+import group_tasks
 import numpy as np
 import pytest
 import truths
@@ -129,6 +130,19 @@ def test_a_mixed_total_passes_through_shannon_without_a_jump():
     found = regomi.total_correlation(table, alpha=[0.999, 1, 1.001], clip=False)
     assert found[1] == regomi.total_correlation(table, clip=False)
     assert np.ptp(found) < 0.02
+
+
+@pytest.mark.parametrize("idle", [1, 8])
+def test_idle_columns_do_not_hide_a_curve_from_the_total(idle):
+    task = group_tasks.pair_tasks()["parabola"]
+
+    def estimate(rng):
+        return regomi.total_correlation(
+            np.hstack([*task.sample(2000, rng), rng.random((2000, idle))])
+        )
+
+    # One sample's spread is 0.03.
+    assert mean_over_samples(estimate, samples=3) == pytest.approx(task.information, abs=0.07)
 
 
 def test_a_sequence_of_orders_equals_each_alone():

@@ -209,7 +209,7 @@ fn fitted(n: usize, spectrum: &Spectrum, edges: &Edges, orders: &[Order]) -> Res
 }
 
 /// Each order's variance under independence.
-fn noise(n: usize, dim: usize, settings: &Settings) -> Result<Vec<f64>> {
+pub(super) fn noise(n: usize, dim: usize, settings: &Settings) -> Result<Vec<f64>> {
     let rows = n.min(NOISE_ROWS.max(4 * dim.max(settings.farthest_rank())));
     let null = independent(rows, dim, &settings.edges(rows), &settings.orders)?;
     Ok(null.variances.iter().map(|variance| variance * rows as f64 / n as f64).collect())

@@ -2,7 +2,7 @@
 
 use statrs::function::gamma::digamma;
 
-use super::Order;
+use super::{Order, Settings};
 
 /// The information of a Gaussian whose correlation matrix has these eigenvalues.
 pub fn information(eigenvalues: &[f64], order: &Order) -> f64 {
@@ -71,6 +71,11 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// The values, clipped if the settings ask for that.
+    pub fn read(self, settings: &Settings) -> Vec<f64> {
+        if settings.clip { self.clipped(&settings.orders) } else { self.values }
+    }
+
     /// The Gaussian part, plus as much of the rest as stands out from noise. Never negative.
     pub fn clipped(&self, orders: &[Order]) -> Vec<f64> {
         let clip = |((&value, &noise), order): ((&f64, &f64), &Order)| {

@@ -1,18 +1,14 @@
 //! Information of any columns: applies the input contract, and picks the estimator.
 
-use super::continuous::{self, Ranks};
-use super::functional::PowerMean;
 use super::group::columns::distinct;
 use super::order::discrete_entropy;
 use super::pair::{self, Margin};
-use super::{GraphKind, Method, NanPolicy, Order, Settings, group, histogram, paper};
-use crate::copula::{Column, NormalScores, complete_rows, tie_broken};
+use super::{Method, NanPolicy, Settings, group, total};
+use crate::copula::{Column, NormalScores, complete_rows};
 use crate::error::{Error, Limit, Result, ensure};
 
 /// A total over this many columns is taken on any number of rows, as that of a pair is.
 const FEW_COLUMNS: usize = 10;
-/// A table of counts is well filled from this mean number of rows in an occupied cell.
-const ROWS_A_CELL: usize = 20;
 
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -150,10 +146,9 @@ pub fn of_margins(x: &Margin, y: &Margin, settings: &Settings) -> Result<Measure
         let counts = x.column.counts();
         orders.iter().map(|order| discrete_entropy(&counts, -order.power())).collect()
     } else if settings.method == Method::Calibrated {
-        let estimate = pair::estimate(x, y, settings)?;
-        if settings.clip { estimate.clipped(orders) } else { estimate.values }
+        pair::estimate(x, y, settings)?.read(settings)
     } else {
-        of_ranks(&in_key_order(vec![x.column.clone(), y.column.clone()]), settings)?
+        total::on_one_graph(&in_key_order(vec![x.column.clone(), y.column.clone()]), settings)?
     };
     Ok(Measure::new(values, x.entropy.min(y.entropy), n, (n as f64).ln(), settings))
 }
@@ -190,51 +185,14 @@ pub fn total(columns: &[Column], settings: &Settings) -> Result<Measure> {
     );
 
     let log_n = (n as f64).ln();
-    let is_counted = settings.method == Method::Calibrated && settings.graph != GraphKind::Kmst;
     let mut values = match &columns[..] {
         [] | [_] => vec![0.0; settings.orders.len()],
         [x, y] => of_columns(x, y, settings)?.information,
-        _ if is_counted && columns.iter().any(Margin::would_have_atoms) => {
-            counted(&columns, settings)?
-        }
-        _ => of_ranks(&columns, settings)?,
+        _ => total::of_many(&columns, settings)?,
     };
     values.iter_mut().for_each(|value| *value += (before - columns.len()) as f64 * log_n);
     let ceiling = entropies.iter().fold(0.0, |sum, entropy| sum + entropy);
     Ok(Measure::new(values, ceiling, n, entropies.len() as f64 * log_n, settings))
-}
-
-/// The total of three or more columns with atoms. Only Shannon's has a chain rule, so every other
-/// order is placed by how far it lies from Shannon's: in the table of counts, if that is well
-/// filled, or else on the graph.
-fn counted(columns: &[Column], settings: &Settings) -> Result<Vec<f64>> {
-    let shannon = Settings { orders: vec![Order::shannon()], ..settings.clone() };
-    let total = group::total(columns, &shannon)?;
-    if settings.is_shannon() {
-        return Ok(vec![total; settings.orders.len()]);
-    }
-    let orders = [&settings.orders[..], &shannon.orders].concat();
-    let joint = Column::joint(columns);
-    let cells = joint.counts();
-    let values = if cells.len() * ROWS_A_CELL <= joint.len() {
-        let margins: Vec<Vec<u32>> = columns.iter().map(Column::counts).collect();
-        let log_share = |counts: &[u32], column: &Column, row: usize| {
-            (f64::from(counts[column.codes()[row] as usize]) / joint.len() as f64).ln()
-        };
-        let log_volume = |row| {
-            let apart = margins.iter().zip(columns).map(|(m, column)| log_share(m, column, row));
-            apart.sum::<f64>() - log_share(&cells, &joint, row)
-        };
-        let volumes: Vec<f64> = (0..joint.len()).map(log_volume).collect();
-        let value = |order: &Order| -PowerMean::of(order.power(), volumes.iter().copied()).log();
-        orders.iter().map(value).collect()
-    } else {
-        of_ranks(columns, &Settings { orders, ..settings.clone() })?
-    };
-    let (own, values) = values.split_last().expect("Shannon's comes last");
-    // Where noise was shrunk away, so is what it adds at other orders.
-    let share = if settings.clip && total < *own { total.max(0.0) / own } else { 1.0 };
-    Ok(values.iter().map(|value| total + share * (value - own)).collect())
 }
 
 fn of_columns(x: &Column, y: &Column, settings: &Settings) -> Result<Measure> {
@@ -242,19 +200,6 @@ fn of_columns(x: &Column, y: &Column, settings: &Settings) -> Result<Measure> {
     let margin = |column: &Column| Margin::new(column.clone(), &normal, settings.seed);
     let (x, y) = rayon::join(|| margin(x), || margin(y));
     of_margins(&x, &y, settings)
-}
-
-/// Any method on the columns' ranks, with ties broken at random.
-fn of_ranks(columns: &[Column], settings: &Settings) -> Result<Vec<f64>> {
-    let ranks = tie_broken(columns, settings.seed);
-    match settings.method {
-        Method::Paper => paper::information(&ranks, settings),
-        Method::Histogram => Ok(histogram::information(&ranks, &settings.orders)),
-        Method::Calibrated => {
-            let estimate = continuous::estimate(Ranks::Columns(&ranks), &[], settings)?;
-            Ok(if settings.clip { estimate.clipped(&settings.orders) } else { estimate.values })
-        }
-    }
 }
 
 fn in_key_order(mut columns: Vec<Column>) -> Vec<Column> {

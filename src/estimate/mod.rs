@@ -20,6 +20,7 @@ pub mod robust;
 pub mod rounding;
 mod settings;
 pub mod table;
+mod total;
 
 pub use order::Order;
 pub use settings::{GraphKind, MIN_ROWS, Method, NanPolicy, Settings};
