@@ -193,6 +193,8 @@ def _pandas_source(series: Any, name: str) -> Source:
         return _narwhals_source(
             nw.from_native(series.array.__arrow_array__(), series_only=True), name
         )
+    if getattr(series.dtype, "storage", None) == "pyarrow" and series.dtype.type is str:
+        series = series.astype("category")  # far faster than through Python's strings
     present = series.notna().to_numpy(bool)
     values = series.array[present]
     if hasattr(values, "categories"):

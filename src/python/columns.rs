@@ -1,6 +1,6 @@
 //! Columns and settings, as the façade hands them over.
 
-use numpy::PyReadonlyArray1;
+use numpy::{PyArray1, PyArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
@@ -10,12 +10,13 @@ use crate::estimate::entropy::Numbers;
 use crate::estimate::{GraphKind, Method, NanPolicy, Order, Settings};
 use crate::task::checkpoint;
 
+/// Borrowed only while it is copied: each borrow is checked against all others of its base array.
 #[derive(FromPyObject)]
 enum Values<'py> {
     /// NaN is missing.
-    Floats(PyReadonlyArray1<'py, f64>),
+    Floats(Bound<'py, PyArray1<f64>>),
     /// The greatest is missing.
-    Keys(PyReadonlyArray1<'py, u64>),
+    Keys(Bound<'py, PyArray1<u64>>),
 }
 
 /// `regomi._columns.Column`.
@@ -47,7 +48,7 @@ impl ColumnArg<'_> {
     /// A copy of the values themselves, if they are floats.
     pub fn numbers(&self) -> Option<Numbers> {
         let Values::Floats(values) = &self.values else { return None };
-        Some(Numbers { name: self.name.clone(), values: values.as_array().to_vec() })
+        Some(Numbers { name: self.name.clone(), values: values.readonly().as_array().to_vec() })
     }
 
     fn copy(&self) -> Result<(String, Vec<u64>, bool)> {
@@ -60,10 +61,11 @@ impl ColumnArg<'_> {
 }
 
 fn keys<T: numpy::Element + Copy>(
-    values: &PyReadonlyArray1<T>,
+    values: &Bound<PyArray1<T>>,
     key: impl Fn(T) -> u64,
 ) -> Result<Vec<u64>> {
-    let values = values.as_array();
+    let borrowed = values.readonly();
+    let values = borrowed.as_array();
     Limit::ROWS.check(values.len())?;
     let mut keys = try_vec(MISSING_KEY, values.len())?;
     numpy::ndarray::Zip::from(&mut keys[..])
