@@ -14,6 +14,7 @@ pub mod points;
 pub mod random;
 pub mod register;
 pub mod simd;
+pub mod sort;
 pub mod task;
 
 #[cfg(feature = "python")]

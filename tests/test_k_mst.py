@@ -69,9 +69,10 @@ def test_clusters_are_kept_and_the_noise_between_them_is_dropped(dim):
     assert np.mean(np.unique(k_mst(points, 1400).edges) < 1500) > 0.97
 
 
-@pytest.mark.parametrize("exponent", [-498, 498])
-def test_scale_changes_nothing(exponent):
-    points = np.random.default_rng(0).random((2000, 2))
+@pytest.mark.parametrize("exponent", [-900, -498, 498, 900])
+@pytest.mark.parametrize("dim", [2, 12])
+def test_scale_changes_nothing(exponent, dim):
+    points = np.random.default_rng(0).random((2000, dim))
     scaled = k_mst(np.ldexp(points, exponent), 1500)
     np.testing.assert_array_equal(scaled.edges, k_mst(points, 1500).edges)
 

@@ -78,7 +78,7 @@ def test_points_that_are_all_equally_far_apart():
     assert checked_length(np.eye(200)) == pytest.approx(200 * np.sqrt(2))
 
 
-@pytest.mark.parametrize("exponent", [-498, 498])
+@pytest.mark.parametrize("exponent", [-900, -498, 498, 900])
 def test_scale_changes_nothing(exponent):
     points = np.random.default_rng(0).random((500, 3))
     tour, scaled = tsp(points), tsp(np.ldexp(points, exponent))

@@ -24,7 +24,7 @@ pub struct Whitened {
 pub fn whiten(points: &Points) -> Result<Whitened> {
     let (standard, log_scale) = standardize(points)?;
     let dim = points.dim();
-    let mut near = Radii::around(&vec![0.0; dim], &standard).near(0);
+    let mut near = Radii::from_origin(&standard).near(0);
     if near.len() <= dim + 1 {
         near = (0..points.len() as u32).collect();
     }
@@ -44,7 +44,7 @@ pub fn whiten(points: &Points) -> Result<Whitened> {
 /// Each point's squared distance from the mean, after whitening by the points' own covariance.
 pub fn mahalanobis(points: &Points) -> Result<Vec<f64>> {
     let (white, _) = to_unit_variance(&spectrum_of(points)?, &centred(points));
-    Ok(Radii::around(&vec![0.0; points.dim()], &white).squared)
+    Ok(Radii::from_origin(&white).squared)
 }
 
 /// Fails if the points lie in a flat of lower dimension, however their columns are scaled.

@@ -27,19 +27,38 @@ pub fn by_column<T: Send>(points: &Points, summary: impl Fn(&mut [f64]) -> T + S
     (0..points.dim()).into_par_iter().map(|axis| summary(&mut column(axis))).collect()
 }
 
-/// Each point's squared distance from the coordinatewise median.
+/// Each point's squared distance from the coordinatewise median, in some unit.
 pub struct Radii {
     pub squared: Vec<f64>,
 }
 
 impl Radii {
     pub fn new(points: &Points) -> Self {
-        Self::around(&by_column(points, |column| nth(column, column.len() / 2)), points)
+        let centre = by_column(points, |column| nth(column, column.len() / 2));
+        let radii = Self::around(&centre, 1.0, points);
+        let in_range = radii.squared.iter().filter(|squared| (1e-200..1e200).contains(*squared));
+        if 2 * in_range.count() > points.len() {
+            return radii;
+        }
+        // Most squares have overflowed or vanished, so measure in the typical point's own reach.
+        let reach =
+            |row: &[f64]| row.iter().zip(&centre).fold(0.0, |r, (x, c)| (x - c).abs().max(r));
+        let mut reaches: Vec<f64> = points.rows().map(reach).collect();
+        match nth(&mut reaches, points.len() / 2) {
+            unit if unit.is_normal() => Self::around(&centre, unit.recip(), points),
+            _ => radii,
+        }
     }
 
-    pub fn around(centre: &[f64], points: &Points) -> Self {
+    /// The points' squared distances from the origin.
+    pub fn from_origin(points: &Points) -> Self {
+        Self::around(&vec![0.0; points.dim()], 1.0, points)
+    }
+
+    fn around(centre: &[f64], scale: f64, points: &Points) -> Self {
         let rows = points.coordinates().par_chunks_exact(points.dim()).with_min_len(4096);
-        let squared = rows.map(|row| row.iter().zip(centre).map(|(x, c)| (x - c) * (x - c)).sum());
+        let squared =
+            rows.map(|row| row.iter().zip(centre).map(|(x, c)| ((x - c) * scale).powi(2)).sum());
         Self { squared: squared.collect() }
     }
 

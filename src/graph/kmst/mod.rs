@@ -14,6 +14,7 @@ use super::Graph;
 use super::mst::{Algorithm, mst};
 use crate::error::{Result, ensure};
 use crate::points::Points;
+use crate::sort::sort;
 
 /// Below this many cells a side, counts say less about density than distance from the middle does.
 const FEWEST_CELLS: f64 = 2.5;
@@ -32,7 +33,7 @@ pub fn k_mst(points: &Points, n_keep: usize, cells: Option<usize>) -> Result<Gra
     let mut keys = priorities(points, &Radii::new(points), n_keep, cells);
     keys.select_nth_unstable(n_keep);
     let mut is_kept = vec![false; len];
-    keys[..n_keep].iter().for_each(|key| is_kept[key.row as usize] = true);
+    keys[..n_keep].iter().for_each(|key| is_kept[key.row() as usize] = true);
     let rows: Vec<u32> = (0..len as u32).filter(|&row| is_kept[row as usize]).collect();
     let mut tree = mst(&points.select(&rows), Algorithm::Auto);
     tree.edges.as_flattened_mut().iter_mut().for_each(|end| *end = rows[*end as usize]);
@@ -47,39 +48,41 @@ pub fn densest_first(
     cells: Option<usize>,
 ) -> Vec<u32> {
     let mut keys = priorities(points, radii, bulk, cells);
-    keys.par_sort_unstable();
-    keys.iter().map(|key| key.row).collect()
+    sort(&mut keys);
+    keys.iter().map(|key| key.row()).collect()
 }
 
-/// Sorts a row by density, and then by distance from the middle.
+/// Sorts a row by density, and then by distance from the middle. One number compares faster than
+/// three fields do.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
-struct Priority {
-    sparseness: u32,
-    radius: u32,
-    row: u32,
+struct Priority(u128);
+
+impl Priority {
+    fn new(row: u32, squared_radius: f64, density: u32) -> Self {
+        let radius = u128::from(squared_radius.to_bits());
+        Self(u128::from(!density) << 96 | radius << 32 | u128::from(row))
+    }
+
+    fn row(self) -> u32 {
+        self.0 as u32
+    }
 }
 
 /// Far rows come last however dense they are: a code for "missing" makes the densest cell of all.
 fn priorities(points: &Points, radii: &Radii, bulk: usize, cells: Option<usize>) -> Vec<Priority> {
-    let key = |(row, radius): (u32, &f64)| Priority {
-        sparseness: u32::MAX,
-        radius: (radius.to_bits() >> 32) as u32,
-        row,
-    };
-    let mut keys: Vec<Priority> = (0..).zip(&radii.squared).map(key).collect();
     let near = radii.near(bulk);
     let partition = Partition::new(points, &near);
-    let densities = match cells {
+    let of_near = match cells {
         Some(cells) => whole_cells(partition.occupied(cells as f64), &near, radii),
         None => match partition.suitable_cells() {
-            cells if cells < FEWEST_CELLS => return keys,
+            cells if cells < FEWEST_CELLS => Vec::new(),
             cells => partition.shifted_counts(cells),
         },
     };
-    for (&row, density) in near.iter().zip(densities) {
-        keys[row as usize].sparseness -= density;
-    }
-    keys
+    let mut densities = vec![0; points.len()];
+    near.iter().zip(of_near).for_each(|(&row, density)| densities[row as usize] = density);
+    let key = |row: usize| Priority::new(row as u32, radii.squared[row], densities[row]);
+    (0..points.len()).into_par_iter().with_min_len(4096).map(key).collect()
 }
 
 /// For each of `rows`, its cell's rank from the emptiest up. Of equal cells the more central ranks

@@ -16,56 +16,61 @@ const BATCH: usize = 4096;
 /// A gain under this share of the length removed may be rounding, and could go round in circles.
 const LEAST_GAIN: f64 = 1e-12;
 
-/// Shortens the tour `order`, of at least four points, until no exchange is found from the
-/// `active` points or from those that an exchange has touched.
-pub fn improve(
-    points: &Points,
-    candidates: &Candidates,
-    order: Vec<u32>,
-    mut active: Vec<u32>,
-) -> Vec<u32> {
-    let mut tour = Tour::new(points, candidates, order);
-    let mut is_active = vec![false; points.len()];
-    active.iter().for_each(|&point| is_active[point as usize] = true);
-    while !active.is_empty() {
-        let mut woken = Vec::new();
-        for batch in active.chunks(BATCH) {
-            let found: Vec<Exchange> =
-                batch.par_iter().with_min_len(32).filter_map(|&point| tour.search(point)).collect();
-            batch.iter().for_each(|&point| is_active[point as usize] = false);
-            for exchange in found {
-                let ends = exchange.removed().as_flattened();
-                let to_revisit = if tour.make(&exchange) { ends } else { &ends[..1] };
-                for &point in to_revisit {
-                    if !std::mem::replace(&mut is_active[point as usize], true) {
-                        woken.push(point);
-                    }
-                }
-            }
-        }
-        woken.sort_unstable();
-        active = woken;
-    }
-    tour.ring.order()
-}
-
-struct Tour<'a> {
+/// A tour of at least four points.
+pub struct Tour<'a> {
     points: &'a Points,
-    candidates: &'a Candidates,
+    candidates: Candidates,
+    /// How many candidates are tried for the last edge that an exchange may choose.
+    last_tries: usize,
     /// Each point's two edges, in either order.
     links: Vec<[Link; 2]>,
     ring: Ring,
 }
 
 impl<'a> Tour<'a> {
-    fn new(points: &'a Points, candidates: &'a Candidates, order: Vec<u32>) -> Self {
+    pub fn new(
+        points: &'a Points,
+        candidates: Candidates,
+        last_tries: usize,
+        order: Vec<u32>,
+    ) -> Self {
         let mut links = vec![[Link::default(); 2]; order.len()];
         for (&from, &to) in order.iter().zip(order.iter().cycle().skip(1)) {
             let length = distance(points.row(from as usize), points.row(to as usize));
             links[from as usize][0] = Link { to, length };
             links[to as usize][1] = Link { to: from, length };
         }
-        Self { points, candidates, links, ring: Ring::new(order) }
+        Self { points, candidates, last_tries, links, ring: Ring::new(order) }
+    }
+
+    /// Makes exchanges until none is found from the `active` points, or from those that an exchange
+    /// has touched. Gives the points in their new order.
+    pub fn improve(mut self, mut active: Vec<u32>) -> Vec<u32> {
+        let mut is_active = vec![false; self.points.len()];
+        active.iter().for_each(|&point| is_active[point as usize] = true);
+        while !active.is_empty() {
+            let mut woken = Vec::new();
+            for batch in active.chunks(BATCH) {
+                let found: Vec<Exchange> = batch
+                    .par_iter()
+                    .with_min_len(32)
+                    .filter_map(|&point| self.search(point))
+                    .collect();
+                batch.iter().for_each(|&point| is_active[point as usize] = false);
+                for exchange in found {
+                    let ends = exchange.removed().as_flattened();
+                    let to_revisit = if self.make(&exchange) { ends } else { &ends[..1] };
+                    for &point in to_revisit {
+                        if !std::mem::replace(&mut is_active[point as usize], true) {
+                            woken.push(point);
+                        }
+                    }
+                }
+            }
+            woken.sort_unstable();
+            active = woken;
+        }
+        self.ring.order()
     }
 
     #[inline]
@@ -90,7 +95,10 @@ impl<'a> Tour<'a> {
         let (origin, from) = (exchange.removed()[0][0], exchange.removed()[depth - 1][1]);
         let joined = self.links[from as usize].map(|link| link.to);
         let least = LEAST_GAIN * removed;
-        for added in self.candidates.of(from).take_while(|added| gain - added.length > least) {
+        let is_last = depth + 1 == MAX_EDGES;
+        let tried =
+            self.candidates.of(from).take(if is_last { self.last_tries } else { usize::MAX });
+        for added in tried.take_while(|added| gain - added.length > least) {
             if joined.contains(&added.to) {
                 continue;
             }
@@ -102,7 +110,7 @@ impl<'a> Tour<'a> {
                 exchange.push([added.to, link.to]);
                 let closes = gain - self.length(link.to, origin) > LEAST_GAIN * removed
                     && exchange.stretches(&self.ring).is_some();
-                if closes || (depth + 1 < MAX_EDGES && self.extend(exchange, gain, removed)) {
+                if closes || (!is_last && self.extend(exchange, gain, removed)) {
                     return true;
                 }
                 exchange.pop();

@@ -6,18 +6,20 @@ mod greedy;
 mod improve;
 mod ring;
 
-use fearless_simd::Level;
 use rayon::prelude::*;
 
 use self::candidates::{Candidates, NEIGHBOURS, neighbours, offers};
 use self::greedy::greedy;
-use self::improve::improve;
+use self::improve::Tour;
 use super::Graph;
 use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::points::Points;
+use crate::simd;
 use crate::task::checkpoint;
 
+/// Trying all candidates for an exchange's last edge takes half as long again, and gains about 0.1%.
+const LAST_TRIES: usize = 2;
 /// An edge this many times as long as the distance to a point's last neighbour leaves its cluster.
 const LEAP: f64 = 5.0;
 const GATE_ROUNDS: usize = 2;
@@ -28,9 +30,8 @@ pub fn tsp(points: &Points) -> Graph {
         return Graph::default();
     }
     // Copies of a point would fill each other's neighbour lists, so one stands for them all.
-    let mut rows: Vec<u32> = (0..points.len() as u32).collect();
+    let rows = sorted_rows(points);
     let at = |row: &u32| points.row(*row as usize);
-    rows.par_sort_by(|a, b| at(a).partial_cmp(at(b)).expect("coordinates are finite"));
     let places: Vec<&[u32]> = rows.chunk_by(|a, b| at(a) == at(b)).collect();
     checkpoint();
     let distinct = points.select(&places.iter().map(|place| place[0]).collect::<Vec<_>>());
@@ -45,13 +46,26 @@ pub fn tsp(points: &Points) -> Graph {
     Graph { edges, lengths }
 }
 
+/// The rows in lexical order.
+fn sorted_rows(points: &Points) -> Vec<u32> {
+    // The first coordinate travels with its row, and settles most comparisons without a cache miss.
+    let mut keyed: Vec<(f64, u32)> = points.rows().map(|row| row[0]).zip(0..).collect();
+    let whole = |row: u32| (points.row(row as usize), row);
+    keyed.par_sort_unstable_by(|a, b| {
+        let order =
+            if a.0 == b.0 { whole(a.1).partial_cmp(&whole(b.1)) } else { a.0.partial_cmp(&b.0) };
+        order.expect("coordinates are finite")
+    });
+    keyed.iter().map(|&(_, row)| row).collect()
+}
+
 fn distinct_tour(points: &Points) -> Vec<u32> {
     if points.len() < 4 {
         return (0..points.len() as u32).collect();
     }
     // In the order of a kd-tree's leaves, neighbours in space are neighbours in memory.
     let Scale { factors, .. } = Scale::of(points);
-    let mut rows = Tree::new(Level::new(), points, &factors).rows;
+    let mut rows = Tree::new(simd::level(), points, &factors).rows;
     rows.truncate(points.len());
     short_tour(&points.select(&rows)).iter().map(|&at| rows[at as usize]).collect()
 }
@@ -60,7 +74,8 @@ fn short_tour(points: &Points) -> Vec<u32> {
     let (len, nearest) = (points.len(), neighbours(points, NEIGHBOURS));
     let (order, offered) = greedy(points, &nearest);
     let everyone = (0..len as u32).collect();
-    let mut order = improve(points, &Candidates::new(len, &nearest, offered), order, everyone);
+    let mut order = Tour::new(points, Candidates::new(len, &nearest, offered), LAST_TRIES, order)
+        .improve(everyone);
     // The search moves the gates of a tight cluster to points that know no way out of it.
     for _ in 0..GATE_ROUNDS {
         let gates = gates(points, &nearest, &order);
@@ -68,7 +83,8 @@ fn short_tour(points: &Points) -> Vec<u32> {
             break;
         }
         let offered = offers(&neighbours(&points.select(&gates), 2 * NEIGHBOURS), &gates).collect();
-        order = improve(points, &Candidates::new(len, &nearest, offered), order, gates);
+        order = Tour::new(points, Candidates::new(len, &nearest, offered), usize::MAX, order)
+            .improve(gates);
     }
     order
 }
@@ -87,5 +103,7 @@ fn gates(points: &Points, nearest: &Graph, order: &[u32]) -> Vec<u32> {
 
 #[inline]
 fn distance(a: &[f64], b: &[f64]) -> f64 {
-    a.iter().zip(b).map(|(a, b)| (a - b) * (a - b)).sum::<f64>().sqrt()
+    let gaps = a.iter().zip(b).map(|(a, b)| a - b);
+    let squared: f64 = gaps.clone().map(|gap| gap * gap).sum();
+    if (1e-290..f64::MAX).contains(&squared) { squared.sqrt() } else { gaps.fold(0.0, f64::hypot) }
 }
