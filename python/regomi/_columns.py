@@ -65,6 +65,13 @@ class Source(NamedTuple):
 
     def numbers(self) -> NDArray[np.float64]:
         """The values up to a common shift, with NaN for missing."""
+        try:
+            with np.errstate(over="raise"):
+                return self.spread(self._floats())
+        except (OverflowError, FloatingPointError):
+            raise ValueError(f"{self.name} holds a number too large for a 64-bit float") from None
+
+    def _floats(self) -> NDArray[np.float64]:
         values, kind = self.values, self.values.dtype.kind
         if kind in "iu" and len(values) and np.abs(values, dtype=float).max() > 2**53:
             values = values.astype(np.uint64) - np.uint64(int(values.min()) % 2**64)
@@ -75,7 +82,7 @@ class Source(NamedTuple):
                 f"{self.name} must hold real numbers, not {values.dtype}; "
                 "give dates and durations as numbers in a unit of your choice"
             )
-        return self.spread(np.require(values, np.float64, "A"))
+        return np.require(values, np.float64, "A")
 
     def spread(self, values: NDArray[Any]) -> NDArray[Any]:
         """Puts one value for each of `self.values` in its row, and marks the other rows missing."""

@@ -28,8 +28,4 @@ def as_points(points: Any) -> NDArray[np.float64]:
     for source in sources:
         if source.categories:
             raise TypeError(f"{source.name} must hold real numbers, not labels")
-    try:
-        with np.errstate(over="raise"):
-            return np.column_stack([source.numbers() for source in sources])
-    except (OverflowError, FloatingPointError):
-        raise ValueError("points holds a number too large for a 64-bit float") from None
+    return np.column_stack([source.numbers() for source in sources])
