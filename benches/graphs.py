@@ -34,6 +34,10 @@ def shapes(n: int, d: int) -> dict[str, Floats]:
     """The usual cloud, and those that hurt trees."""
     rng, usual = np.random.default_rng(1), gaussian(n, d)
     side = int(np.ceil(n ** (1 / d)))
+
+    def clusters(count: int) -> Floats:
+        return 1e3 * rng.normal(size=(count, d))[rng.integers(count, size=n)] + 1e-6 * usual
+
     return {
         "usual": usual,
         "all equal": np.ones((n, d)),
@@ -41,7 +45,9 @@ def shapes(n: int, d: int) -> dict[str, Floats]:
         "line": np.outer(usual[:, 0], np.arange(1.0, d + 1)),
         "lattice": np.column_stack(np.unravel_index(np.arange(n), (side,) * d)).astype(float),
         "sorted": usual[np.argsort(usual[:, 0])],
-        "clusters": 1e3 * rng.normal(size=(100, d))[rng.integers(100, size=n)] + 1e-6 * usual,
+        "rounded": usual.round(1),
+        "100 clusters": clusters(100),
+        "n/20 clusters": clusters(n // 20 + 1),
     }
 
 

@@ -64,6 +64,7 @@ pub fn knn_by<R: From<u32> + Copy + Send>(
     let Found { others, lengths, .. } = Found::search(level, engine, points, k)?;
     let rows = edges.par_chunks_mut(k).zip(others.par_chunks(k)).enumerate();
     rows.with_min_len(CHUNK_LEAVES * LANES).for_each(|(row, (edges, others))| {
+        checkpoint();
         for (edge, other) in edges.iter_mut().zip(others) {
             *edge = [row as u32, other.load(Relaxed)].map(R::from);
         }

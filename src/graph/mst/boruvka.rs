@@ -23,6 +23,8 @@ use crate::task::checkpoint;
 /// What is known of the nearest outsiders of a leaf's points.
 #[derive(Clone, Default)]
 struct Frontier {
+    /// The points that may yet have their component's least edge.
+    live: LaneSet,
     /// The points whose nearest outsider was known when last looked at.
     known: LaneSet,
     /// At most the least of `squared`, which only ever rise.
@@ -48,7 +50,7 @@ pub fn edges(tree: &Tree<f64>) -> Vec<Edge> {
     let mut frontiers = filled(Frontier::default(), tree.leaves());
     for (leaf, frontier) in frontiers.iter_mut().enumerate() {
         // Each point starts as its own outsider, which the first round finds out of date.
-        frontier.known = tree.filled(leaf);
+        (frontier.live, frontier.known) = (tree.filled(leaf), tree.filled(leaf));
         frontier.outsiders = std::array::from_fn(|lane| (leaf * LANES + lane) as u32);
     }
     let mut forest = Forest::new(tree);
@@ -109,6 +111,18 @@ impl<'a> Forest<'a> {
         for lane in 0..LANES {
             stale |= LaneSet::from(self.label(frontier.outsiders[lane]) == labels[lane]) << lane;
         }
+        for lane in members(stale & frontier.known) {
+            // A point that has joined a copy of itself in a lower row leaves all edges to that one.
+            let [own, joined] = [leaf * LANES + lane, frontier.outsiders[lane] as usize];
+            if frontier.squared[lane] == 0.0
+                && self.tree.rows[joined] < self.tree.rows[own]
+                && self.tree.point(joined).eq(self.tree.point(own))
+            {
+                frontier.live &= !(1 << lane);
+                frontier.squared[lane] = f64::INFINITY;
+            }
+        }
+        frontier.known &= frontier.live;
         // No branch here could be predicted, so a spent list names a point all the same.
         for lane in members(stale & frontier.known) {
             let List { near, horizon } = &lists[lane];
@@ -142,7 +156,7 @@ impl<'a> Forest<'a> {
                 LaneSet::from((frontier.squared[lane] <= squared[lane]) & (own[lane] != largest))
                     << lane;
         }
-        queries &= tree.filled(home) & !frontier.known;
+        queries &= frontier.live & !frontier.known;
         if queries == 0 {
             frontier.floor =
                 frontier.squared.into_iter().fold(f64::INFINITY, |a, b| if a < b { a } else { b });

@@ -112,11 +112,16 @@ impl<T: Real> Tree<T> {
         &self.blocks[leaf * self.dim..]
     }
 
+    /// The coordinates at a position.
+    #[inline]
+    pub fn point(&self, position: usize) -> impl Iterator<Item = T> {
+        self.block(position / LANES).iter().map(move |row| row[position % LANES])
+    }
+
     /// The squared distance between two positions, with the bits that a search finds.
     #[inline]
     pub fn squared_distance(&self, a: usize, b: usize) -> T {
-        let axes = self.block(a / LANES).iter().zip(self.block(b / LANES));
-        axes.map(|(from, to)| from[a % LANES] - to[b % LANES]).map(|step| step * step).sum()
+        self.point(a).zip(self.point(b)).map(|(a, b)| (a - b) * (a - b)).sum()
     }
 
     /// The lanes of a leaf that hold points of their own.
