@@ -18,6 +18,7 @@ Image = NDArray[np.float64]
 SIDE = 256
 NOISE = 0.01
 WILD_SHARE = 0.04
+WILD_RANGE = (-10, 11)
 
 CONTRASTS: list[Callable[[Image], Image]] = [
     lambda image: abs(2 * image - 1),
@@ -103,7 +104,7 @@ def moved(image: Image, matrix: Image) -> Image:
 
 def corrupted(image: Image, rng: np.random.Generator, share: float = WILD_SHARE) -> Image:
     """Replaces a share of the pixels by values up to ten times the range away."""
-    return np.where(rng.random(image.shape) < share, rng.uniform(-10, 11, image.shape), image)
+    return np.where(rng.random(image.shape) < share, rng.uniform(*WILD_RANGE, image.shape), image)
 
 
 def trial(name: str, transform: str, seed: int, *, wild: bool = True, side: int = SIDE) -> Trial:

@@ -7,7 +7,7 @@ use super::convert::Runner;
 use crate::error::Error;
 use crate::register::{Motion, Pixels, Transform};
 
-/// The top two rows of the matrix, and the information.
+/// The top two rows of the matrix, the information, and whether the match is reliable.
 #[pyfunction]
 fn register(
     py: Python<'_>,
@@ -16,7 +16,7 @@ fn register(
     transform: &str,
     seed: u64,
     runner: Runner,
-) -> PyResult<([[f64; 3]; 2], f64)> {
+) -> PyResult<([[f64; 3]; 2], f64, bool)> {
     let transform = match transform {
         "translation" => Transform::Translation,
         "rigid" => Transform::Rigid,
@@ -31,7 +31,8 @@ fn register(
         crate::register::register(pixels(0), pixels(1), transform, seed)
     })?;
     let Motion { linear, shift } = found.motion;
-    Ok(([0, 1].map(|row| [linear[(row, 0)], linear[(row, 1)], shift[row]]), found.information))
+    let rows = [0, 1].map(|row| [linear[(row, 0)], linear[(row, 1)], shift[row]]);
+    Ok((rows, found.information, found.reliable))
 }
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {

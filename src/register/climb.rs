@@ -7,8 +7,9 @@
 use nalgebra::{Matrix6, Vector6};
 use rand::RngExt;
 
-use super::Pair;
+use super::image::Layer;
 use super::motion::{Motion, Nudge};
+use super::pair::Pair;
 use super::sample::Sample;
 use crate::error::Result;
 use crate::random::Stream;
@@ -16,6 +17,8 @@ use crate::task::checkpoint;
 
 /// The longest step, in strides.
 const LEAP: f64 = 1.5;
+/// A step of fewer strides ends a climb.
+const SHORT: f64 = 0.3;
 
 /// How to look at the images.
 #[derive(Debug, Clone, Copy)]
@@ -34,8 +37,9 @@ pub struct Step {
     pub motion: Motion,
     /// How far that was, in strides.
     pub length: f64,
-    pub information: f64,
-    /// How much less information the flanks have, on average.
+    /// The information in the detail layer.
+    pub detail: f64,
+    /// How much less information the flanks have, on average over them and both layers.
     pub prominence: f64,
     pub overlap: f64,
 }
@@ -51,7 +55,7 @@ pub fn climb(
     let mut last: Option<Step> = None;
     for _ in 0..rounds {
         last = step(pair, &last.map_or(start, |last| last.motion), view, 1.0, rng)?;
-        if last.is_none_or(|last| last.length < 0.3) {
+        if last.is_none_or(|last| last.length < SHORT) {
             break;
         }
     }
@@ -74,7 +78,12 @@ pub fn step(
     let nudged = |nudge: Nudge| motion.nudged(&(nudge * view.stride), sample.centre);
     let flanks = axes.iter().flat_map(|&axis| [nudged(axis), nudged(-axis)]);
     let motions: Vec<Motion> = std::iter::once(*motion).chain(flanks).collect();
-    let Some(values) = sample.information(pair, &motions)? else { return Ok(None) };
+    let measure = |layer| sample.information(pair, layer, &motions);
+    let (Some(tone), Some(detail)) = (measure(Layer::Tone)?, measure(Layer::Detail)?) else {
+        return Ok(None);
+    };
+    let values: Vec<f64> =
+        tone.iter().zip(&detail).map(|(tone, &detail)| tone.midpoint(detail)).collect();
     let (information, flanks) = (values[0], &values[1..]);
 
     let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
@@ -90,7 +99,7 @@ pub fn step(
     Ok(Some(Step {
         motion: nudged(nudge * gain),
         length: strides.norm(),
-        information,
+        detail: detail[0],
         prominence: information - mean(flanks),
         overlap: sample.overlap,
     }))

@@ -2,14 +2,15 @@
 
 use super::motion::Point;
 use super::raster::Raster;
-use super::tones::tones;
+use super::tones::{Specks, tones};
 use crate::copula::Column;
 
 /// The level on which the window is found has about this many pixels a side. Noise is faint there.
 const SURVEY_SIDE: f64 = 64.0;
 /// The share of the squared slopes that the window may leave out on each side, before its margin.
-const STRAY: f64 = 0.002;
-const MARGIN: f64 = 0.15;
+const STRAY: f64 = 0.03;
+/// As a share of the window's diagonal.
+const MARGIN: f64 = 0.14;
 
 /// An upright rectangle.
 #[derive(Debug, Clone, Copy)]
@@ -42,15 +43,24 @@ impl Window {
         [low, high, Point::new(low.x, high.y), Point::new(high.x, low.y)]
     }
 
-    /// The side of the square with the same diagonal.
+    /// The side of the square with the same area, or less for a narrow strip.
     pub fn side(&self) -> f64 {
-        self.size().norm() / std::f64::consts::SQRT_2
+        self.size().product().sqrt().min(3.0 * self.size().min())
     }
 }
 
+/// Images are compared in two ways, which fail in different places.
+#[derive(Debug, Clone, Copy)]
+pub enum Layer {
+    /// Keeps any map from one image's intensities to the other's, and is the less noisy.
+    Tone,
+    /// The tone less its local mean, which uneven light and smooth gradients do not mislead.
+    Detail,
+}
+
 pub struct Image {
-    /// Level k has a pixel at every 2^k-th of the image's.
-    levels: Vec<Raster>,
+    /// For each layer. Level k has a pixel at every 2^k-th of the image's.
+    pyramids: [Vec<Raster>; 2],
     /// Leaves out wide margins that are flat or missing, so that a small subject is searched closely.
     pub window: Window,
     /// The number of pixels in the window that are not missing.
@@ -65,27 +75,27 @@ pub struct Level<'a> {
 }
 
 impl Level<'_> {
-    #[inline]
+    #[inline(always)]
     pub fn value(&self, at: Point) -> f32 {
         self.raster.value(at * self.shrink)
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn slope(&self, at: Point) -> Point {
         self.raster.value_and_slope(at * self.shrink).1.map(f64::from).into()
     }
 }
 
 impl Image {
-    pub fn new(pixels: &Column, shape: [usize; 2]) -> Self {
-        let mut levels = vec![tones(pixels, shape).smoothed()];
+    pub fn new(pixels: &Column, shape: [usize; 2], specks: Specks) -> Self {
+        let mut levels = vec![tones(pixels, shape, specks).smoothed()];
         while let Some(last) = levels.last().filter(|last| last.height.min(last.width) >= 16) {
             levels.push(last.halved().smoothed());
         }
-        let window = extent(&levels[0]);
-        let mut image = Self { levels, window, area: 0.0 };
+        let (window, details) = (extent(&levels[0]), levels.iter().map(Raster::detail).collect());
+        let mut image = Self { pyramids: [levels, details], window, area: 0.0 };
         image.window = image.subject().map_or(window, |subject| subject.within(window));
-        let (Window { low, high }, full) = (image.window, &image.levels[0]);
+        let (Window { low, high }, full) = (image.window, image.level(Layer::Tone, 1.0).raster);
         let rows = full.values.chunks(full.width).take(high.x as usize + 1).skip(low.x as usize);
         let inside = rows.flat_map(|row| row.iter().take(high.y as usize + 1).skip(low.y as usize));
         image.area = inside.filter(|value| !value.is_nan()).count() as f64;
@@ -93,14 +103,15 @@ impl Image {
     }
 
     /// The level whose pixels are about `cell` of the image's wide, or else the nearest to that.
-    pub fn level(&self, cell: f64) -> Level<'_> {
-        let k = ((cell.log2() + 0.25) as usize).min(self.levels.len() - 1);
-        Level { raster: &self.levels[k], shrink: 0.5f64.powi(k as i32) }
+    pub fn level(&self, layer: Layer, cell: f64) -> Level<'_> {
+        let levels = &self.pyramids[layer as usize];
+        let k = ((cell.log2() + 0.25) as usize).min(levels.len() - 1);
+        Level { raster: &levels[k], shrink: 0.5f64.powi(k as i32) }
     }
 
     /// The window that holds nearly all of the slopes, with a margin.
     fn subject(&self) -> Option<Window> {
-        let Level { raster, shrink } = self.level(self.window.side() / SURVEY_SIDE);
+        let Level { raster, shrink } = self.level(Layer::Tone, self.window.side() / SURVEY_SIDE);
         let mut profiles = [vec![0.0; raster.height], vec![0.0; raster.width]];
         for at in 0..raster.values.len() {
             let (row, column) = (at / raster.width, at % raster.width);
@@ -121,7 +132,7 @@ impl Image {
             })
         };
         let core = Window { low: quantile(STRAY), high: quantile(1.0 - STRAY) };
-        let margin = Point::repeat(MARGIN * core.side() + 2.0 / shrink);
+        let margin = Point::repeat(MARGIN * core.size().norm() + 2.0 / shrink);
         (total > 0.0).then_some(Window { low: core.low - margin, high: core.high + margin })
     }
 }

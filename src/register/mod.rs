@@ -1,32 +1,35 @@
 //! Image registration: the motion under which two images share the most information.
 //!
-//! Each image is ranked and blurred to a pyramid. A scan of all angles, scales and shifts makes a
-//! shortlist. Its candidates climb the graph estimate on ever finer levels, fewer at each, and the
-//! last one left settles to a fraction of a pixel.
+//! Each image is ranked ([`tones`]) and blurred to a pyramid ([`image`]). A [`scan`] of all angles,
+//! scales and shifts makes a shortlist. In a [`contest`], its candidates [`climb`] the graph
+//! estimate of a [`sample`], and the winner settles to a fraction of a pixel.
 
 mod climb;
+mod contest;
 mod image;
 mod motion;
+mod pair;
 mod raster;
 mod sample;
 mod scan;
 mod tones;
 
-use rayon::prelude::*;
+use nalgebra::Matrix2;
 
-use self::climb::{Step, View, climb, step};
-use self::image::{Image, Window};
+use self::contest::{Outcome, search};
+use self::image::Image;
 pub use self::motion::{Motion, Point, Transform};
+use self::pair::Pair;
+use self::tones::Specks;
 use crate::copula::{Column, MISSING};
 use crate::error::{Error, Result, ensure};
-use crate::estimate::{Settings, information};
-use crate::random::stream;
-use crate::task::{advance, expect};
+use crate::estimate::{MIN_ROWS, Settings, information};
+use crate::task::checkpoint;
 
 /// An image has at least this many rows and columns.
 const MIN_SIDE: usize = 8;
-/// The reported information is taken on at most about this many pixels.
-const REPORTED_PIXELS: usize = 1 << 16;
+/// The reported information is taken on at most this many pixels.
+const REPORTED_PIXELS: usize = 1 << 14;
 
 /// An image's pixels, row by row.
 #[derive(Debug, Clone, Copy)]
@@ -41,30 +44,8 @@ pub struct Registration {
     pub motion: Motion,
     /// In nats, between the fixed image's pixels and the moving one's nearest to where they land.
     pub information: f64,
-}
-
-#[derive(Clone, Copy)]
-struct Pair<'a> {
-    fixed: &'a Image,
-    moving: &'a Image,
-    transform: Transform,
-}
-
-#[derive(Debug, Clone, Copy)]
-struct Candidate {
-    motion: Motion,
-    /// About how closely the motion is known, in the fixed image's pixels.
-    cell: f64,
-    score: f64,
-}
-
-/// One round of the contest between candidates.
-struct Heat {
-    entrants: usize,
-    /// The smaller image spans at least this many cells.
-    cells: f64,
-    points: usize,
-    rounds: usize,
+    /// The peak stands out from chance, and from every other that was found.
+    pub reliable: bool,
 }
 
 pub fn register(
@@ -75,108 +56,25 @@ pub fn register(
 ) -> Result<Registration> {
     fixed.check()?;
     moving.check()?;
-    let heats = [
-        Heat { entrants: 4 * transform.freedom(), cells: 0.0, points: 600, rounds: 4 },
-        Heat { entrants: 6, cells: 64.0, points: 1_500, rounds: 5 },
-        Heat { entrants: 3, cells: 128.0, points: 3_000, rounds: 5 },
-    ];
-    let prepare = |pixels: Pixels| Image::new(pixels.values, pixels.shape);
-    let images = rayon::join(|| prepare(fixed), || prepare(moving));
-    let pair = Pair { fixed: &images.0, moving: &images.1, transform };
-    let apart = || {
+    let unmoved = Motion::through(Matrix2::identity(), fixed.centre(), moving.centre());
+    let attempt = |specks| {
+        let prepare = |pixels: Pixels| Image::new(pixels.values, pixels.shape, specks);
+        let (fixed, moving) = &rayon::join(|| prepare(fixed), || prepare(moving));
+        if fixed.area.min(moving.area) < (MIN_SIDE * MIN_SIDE) as f64 {
+            return Ok(None);
+        }
+        search(Pair { fixed, moving, transform }, unmoved, seed)
+    };
+    let mut found = attempt(Specks::Wild)?;
+    if !found.is_some_and(|found| found.reliable) {
+        let second = attempt(Specks::Subject)?;
+        found = second.filter(|second| second.reliable).or(found).or(second);
+    }
+    let Outcome { motion, reliable } = found.ok_or_else(|| {
         Error::Invalid("the images have too few pixels, or too little detail, to be aligned".into())
-    };
-    if pair.fixed.area.min(pair.moving.area) < (MIN_SIDE * MIN_SIDE) as f64 {
-        return Err(apart());
-    }
-
-    let scales = scan::scales(pair);
-    expect(scales.len() + heats.len() + 1);
-    let scan = |&scale: &f64| {
-        let found = scan::scan(pair, scale);
-        advance(1);
-        found
-    };
-    let mut candidates = scales.par_iter().map(scan).collect::<Vec<_>>().concat();
-    for (number, heat) in heats.iter().enumerate() {
-        let entrants = pair.best_distinct(candidates, heat.entrants);
-        let run = |(at, entrant): (usize, &Candidate)| {
-            let cell = entrant
-                .cell
-                .min(pair.side(&entrant.motion) / heat.cells)
-                .max(finest(&entrant.motion));
-            let view = View { cell, stride: cell * 1.0, points: heat.points };
-            let rng = &mut stream(&[seed, number as u64, at as u64]);
-            let top = climb(pair, entrant.motion, view, heat.rounds, rng)?;
-            Ok(top.map(|top| Candidate { motion: top.motion, cell, score: score(&top) }))
-        };
-        let tops: Vec<_> = entrants.par_iter().enumerate().map(run).collect::<Result<_>>()?;
-        candidates = tops.into_iter().flatten().collect();
-        advance(1);
-    }
-    let winner = pair.best_distinct(candidates, 1).pop().ok_or_else(apart)?;
-    let motion = settle(pair, winner, seed)?;
-    advance(1);
-    Ok(Registration { motion, information: shared_information(fixed, moving, &motion, seed)? })
-}
-
-fn score(top: &Step) -> f64 {
-    (0.3 * top.information + top.prominence) * top.overlap.min(1.0).powf(0.5)
-}
-
-/// The width of the coarser image's pixels, in the fixed one's.
-fn finest(motion: &Motion) -> f64 {
-    motion.scale().recip().max(1.0)
-}
-
-/// Goes on to finer levels while they show a peak, then averages the noise out of the last steps.
-fn settle(pair: Pair, winner: Candidate, seed: u64) -> Result<Motion> {
-    let rng = &mut stream(&[seed]);
-    let (mut motion, mut cell) = (winner.motion, winner.cell);
-    let points = 6_000;
-    while cell > 1.2 * finest(&motion) {
-        let finer = (cell / 2.0).max(finest(&motion));
-        match climb(pair, motion, View { cell: finer, stride: finer, points }, 4, rng)? {
-            Some(top) if top.prominence > 0.04 => (motion, cell) = (top.motion, finer),
-            _ => break,
-        }
-    }
-    let view = View { cell, stride: cell * 0.7, points };
-    for round in 0..4 {
-        let gain = 1.0 / f64::from(round.max(1));
-        motion = step(pair, &motion, view, gain, rng)?.map_or(motion, |step| step.motion);
-    }
-    Ok(motion)
-}
-
-impl Pair<'_> {
-    /// The side of the smaller image, in the fixed one's pixels.
-    fn side(&self, motion: &Motion) -> f64 {
-        self.fixed.window.side().min(self.moving.window.side() / motion.scale())
-    }
-
-    /// The `count` best, leaving out each that is within a few cells of a better one.
-    fn best_distinct(&self, mut candidates: Vec<Candidate>, count: usize) -> Vec<Candidate> {
-        candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
-        let mut best: Vec<Candidate> = Vec::new();
-        for candidate in candidates {
-            let back = candidate.motion.inverse();
-            let corners = self.moving.window.corners().map(|corner| back.apply(corner));
-            let corners = Window::around(corners).within(self.fixed.window).corners();
-            let is_near = |better: &Candidate| {
-                let gap =
-                    |&corner: &Point| (back.apply(better.motion.apply(corner)) - corner).norm();
-                corners.iter().map(gap).sum::<f64>() / 4.0 < 2.5 * candidate.cell
-            };
-            if !best.iter().any(is_near) {
-                best.push(candidate);
-            }
-            if best.len() == count {
-                break;
-            }
-        }
-        best
-    }
+    })?;
+    let information = shared_information(fixed, moving, &motion, seed)?;
+    Ok(Registration { motion, information, reliable })
 }
 
 impl Pixels<'_> {
@@ -195,9 +93,13 @@ impl Pixels<'_> {
         Ok(())
     }
 
+    fn centre(&self) -> Point {
+        self.shape.map(|length| (length - 1) as f64 / 2.0).into()
+    }
+
     /// The code of the pixel nearest to a point.
     fn nearest(&self, at: Point) -> u32 {
-        let [row, column]: [f64; 2] = at.map(f64::round).into();
+        let [row, column]: [f64; 2] = at.add_scalar(0.5).into();
         let is_inside = |at: f64, axis: usize| (0.0..self.shape[axis] as f64).contains(&at);
         if is_inside(row, 0) && is_inside(column, 1) {
             self.values.codes()[row as usize * self.shape[1] + column as usize]
@@ -208,21 +110,49 @@ impl Pixels<'_> {
 }
 
 fn shared_information(fixed: Pixels, moving: Pixels, motion: &Motion, seed: u64) -> Result<f64> {
-    let [height, width] = fixed.shape;
-    let mut pairs = Vec::new();
-    for row in 0..height {
-        for column in 0..width {
-            let at = Point::new(row as f64, column as f64);
-            let pair = [fixed.nearest(at), moving.nearest(motion.apply(at))];
-            if !pair.contains(&MISSING) {
-                pairs.push(pair);
-            }
-        }
+    let rows = fixed.values.codes().chunks(fixed.shape[1]).enumerate();
+    let pairs = rows.flat_map(|(row, codes)| {
+        checkpoint();
+        let partner =
+            move |column| moving.nearest(motion.apply(Point::new(row as f64, column as f64)));
+        codes.iter().enumerate().map(move |(column, &code)| [code, partner(column)])
+    });
+    let pairs = pairs.filter(|pair| !pair.contains(&MISSING));
+    let count = pairs.clone().count();
+    if count < MIN_ROWS {
+        return Ok(0.0);
     }
-    let stride = pairs.len().div_ceil(REPORTED_PIXELS).max(1);
-    let column = |side: usize| {
-        Column::from_numbers("", pairs.iter().step_by(stride).map(|pair| pair[side].into()))
-    };
+    let pairs: Vec<_> = pairs.step_by(count.div_ceil(REPORTED_PIXELS)).collect();
+    let column = |side: usize| Column::from_numbers("", pairs.iter().map(|pair| pair[side].into()));
     let settings = Settings { seed, ..Settings::default() };
     Ok(information::mutual(&[column(0)], &[column(1)], &[], &settings)?.information[0])
+}
+
+#[cfg(test)]
+mod tests {
+    use nalgebra::Rotation2;
+
+    use super::*;
+
+    #[test]
+    fn a_turned_scene_with_a_folded_contrast_is_found() {
+        let scene = |p: Point| {
+            (p.x / 5.0 + (p.y / 9.0).powi(2)).sin() + (p.y / 4.0 + p.x * p.y / 300.0).cos()
+        };
+        let turn = *Rotation2::new(2.0).matrix();
+        let truth = Motion::through(turn, Point::repeat(32.0), Point::new(34.3, 29.6));
+        let draw = |value: &dyn Fn(Point) -> f64| {
+            Column::from_numbers(
+                "",
+                (0..64 * 64).map(|at| value(Point::new((at / 64).into(), (at % 64).into()))),
+            )
+        };
+        let images = [draw(&scene), draw(&|p| scene(truth.inverse().apply(p)).powi(2))];
+        let [fixed, moving] = images.each_ref().map(|values| Pixels { values, shape: [64, 64] });
+        let found = register(fixed, moving, Transform::Rigid, 0).unwrap();
+        for corner in [[0.0, 0.0], [0.0, 63.0], [63.0, 0.0]].map(Point::from) {
+            assert!((found.motion.apply(corner) - truth.apply(corner)).norm() < 0.3);
+        }
+        assert!(found.reliable);
+    }
 }

@@ -23,6 +23,10 @@ impl Transform {
             Self::Affine => 6,
         }
     }
+
+    pub(super) fn scales(self) -> bool {
+        matches!(self, Self::Similarity | Self::Affine)
+    }
 }
 
 /// A small motion: two shifts, a turn, a log scale and two shears.
@@ -54,6 +58,16 @@ impl Motion {
     /// The factor by which it grows lengths, on average.
     pub(super) fn scale(&self) -> f64 {
         self.linear.determinant().abs().sqrt()
+    }
+
+    /// The width of the coarser image's pixels, in those of the image that it starts from.
+    pub(super) fn finest(&self) -> f64 {
+        self.scale().recip().max(1.0)
+    }
+
+    /// The angle of the nearest rotation, in radians.
+    pub(super) fn angle(&self) -> f64 {
+        (self.linear.m21 - self.linear.m12).atan2(self.linear.trace())
     }
 
     /// This motion, after a nudge about `pivot`.

@@ -7,7 +7,7 @@ use crate::task::checkpoint;
 
 /// A smoothed pixel is missing if less than this much of the kernel fell on values. It is above the
 /// quarter that a pixel just outside a straight border gets: small holes close, and borders stay.
-const LEAST_WEIGHT: f32 = 0.3;
+const LEAST_SHARE: f32 = 0.3;
 
 #[derive(Debug, Clone)]
 pub struct Raster {
@@ -18,14 +18,23 @@ pub struct Raster {
 
 /// The values `pixel(row, column)`, row by row, computed in parallel.
 pub fn map_pixels<T: Copy + Default + Send>(
-    [height, width]: [usize; 2],
+    shape: [usize; 2],
     pixel: impl Fn(usize, usize) -> T + Sync,
+) -> Vec<T> {
+    fill_rows(shape, |row, values| {
+        values.iter_mut().enumerate().for_each(|(column, value)| *value = pixel(row, column));
+    })
+}
+
+fn fill_rows<T: Copy + Default + Send>(
+    [height, width]: [usize; 2],
+    fill: impl Fn(usize, &mut [T]) + Sync,
 ) -> Vec<T> {
     let mut values = vec![T::default(); height * width];
     let rows = values.par_chunks_mut(width).enumerate().with_min_len((1 << 14) / width + 1);
     rows.for_each(|(row, values)| {
         checkpoint();
-        values.iter_mut().enumerate().for_each(|(column, value)| *value = pixel(row, column));
+        fill(row, values);
     });
     values
 }
@@ -55,20 +64,47 @@ impl Raster {
         Self { values: map_pixels(shape, pixel), height: shape[0], width: shape[1] }
     }
 
-    /// Blurred by the kernel (1, 2, 1) / 4 along each axis, over the values that are there.
+    /// Blurred a little, over the values that are there.
     pub fn smoothed(&self) -> Self {
-        const KERNEL: [f32; 9] = [1.0, 2.0, 1.0, 2.0, 4.0, 2.0, 1.0, 2.0, 1.0];
-        Self::from_fn([self.height, self.width], |row, column| {
-            let block = around(&self.values, self.width, [row, column], f32::NAN);
-            let terms = || block.iter().zip(KERNEL);
-            let whole: f32 = terms().map(|(value, weight)| value * weight).sum();
-            if !whole.is_nan() {
-                return whole / 16.0;
+        self.blurred(
+            [1.0, 2.0, 1.0],
+            |_, mean, share| if share >= LEAST_SHARE { mean } else { f32::NAN },
+        )
+    }
+
+    /// Each value less the mean of those around it, which takes out shading and slow trends.
+    pub fn detail(&self) -> Self {
+        let kernel = [1.0, 2.0, 3.0, 4.0, 5.0, 6.0, 7.0, 6.0, 5.0, 4.0, 3.0, 2.0, 1.0];
+        self.blurred(kernel, |own, mean, _| own - mean)
+    }
+
+    /// Applies `kernel` along each axis. `finish` gets a pixel's own value, the weighted mean around
+    /// it, and the share of the weight that fell on values.
+    fn blurred<const N: usize>(
+        &self,
+        kernel: [f32; N],
+        finish: impl Fn(f32, f32, f32) -> f32 + Sync,
+    ) -> Self {
+        let (width, whole) = (self.width, kernel.iter().sum::<f32>().powi(2));
+        let line = |row: usize| self.values.get(row.checked_sub(N / 2)? * width..)?.get(..width);
+        let values = fill_rows([self.height, width], |row, out| {
+            let (mut sums, mut weights) = (vec![0.0; width + N], vec![0.0; width + N]);
+            for (values, tap) in (row..).map(line).zip(kernel) {
+                let totals = sums[N / 2..].iter_mut().zip(&mut weights[N / 2..]);
+                for (value, (sum, weight)) in values.unwrap_or_default().iter().zip(totals) {
+                    *sum += if value.is_nan() { 0.0 } else { tap * value };
+                    *weight += if value.is_nan() { 0.0 } else { tap };
+                }
             }
-            let present = terms().filter(|(value, _)| !value.is_nan());
-            let (sum, weight) = present.fold((0.0, 0.0), |(s, w), (v, k)| (s + v * k, w + k));
-            if weight >= 16.0 * LEAST_WEIGHT { sum / weight } else { f32::NAN }
-        })
+            let across = |totals: &[f32]| (0..N).map(|at| kernel[at] * totals[at]).sum::<f32>();
+            let totals = sums.windows(N).map(across).zip(weights.windows(N).map(across));
+            for ((out, &own), (sum, weight)) in
+                out.iter_mut().zip(&self.values[row * width..]).zip(totals)
+            {
+                *out = finish(own, sum / weight, weight / whole);
+            }
+        });
+        Self { values, ..*self }
     }
 
     /// Every other row and column, from the first.
@@ -115,6 +151,15 @@ mod tests {
         for outside in [[-0.1, 1.0], [1.0, -0.1], [8.1, 1.0], [1.0, 11.1], [1e30, 1.0]] {
             assert!(ramp().value(outside.into()).is_nan());
         }
+    }
+
+    #[test]
+    fn detail_keeps_a_spike_and_drops_a_ramp() {
+        let spike = |row, column| if (row, column) == (8, 15) { 2401.0 } else { 0.0 };
+        let detail =
+            Raster::from_fn([17, 31], |r, c| (3 * r + 5 * c) as f32 + spike(r, c)).detail();
+        assert_eq!(detail.values[8 * 31 + 15], 2401.0 - 49.0);
+        assert_eq!(detail.values[8 * 31 + 7], 0.0);
     }
 
     #[test]

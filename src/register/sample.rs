@@ -4,9 +4,9 @@ use nalgebra::Matrix6;
 use rand::RngExt;
 use rayon::prelude::*;
 
-use super::Pair;
-use super::image::Window;
+use super::image::Layer;
 use super::motion::{Motion, Point, rates};
+use super::pair::Pair;
 use crate::copula::{dense_ranks, float_key};
 use crate::error::Result;
 use crate::estimate::Settings;
@@ -17,14 +17,23 @@ use crate::random::Stream;
 const MIN_POINTS: usize = 24;
 /// Places looked at for each point of a sample.
 const LOOKS: f64 = 2.0;
+/// More points than this in a cell would repeat each other.
+const DENSITY: f64 = 2.0;
+/// The share of the points that are spread evenly, whatever the slope.
+const EVEN: f64 = 0.2;
+/// The width of the noise that breaks ties, in tones.
+const DITHER: f32 = 0.02;
+/// The weight in the metric of plain distance. Where all edges run one way, it keeps a step along
+/// them in bounds.
+const PLAIN: f64 = 0.2;
 
 /// Points of the fixed image that a motion takes into the moving one.
 ///
 /// They lie anywhere between pixels, so that interpolation blurs alike at every shift and whole
 /// shifts gain nothing. They crowd where the fixed image is steep: a flat part says little of place.
 pub struct Sample {
-    /// In the order of the fixed image's values.
-    points: Vec<Point>,
+    /// For each layer, in the order of the fixed image's values.
+    points: [Vec<Point>; 2],
     /// Faint noise for the moving image's value at each point, which breaks its ties.
     dither: Vec<f32>,
     cell: f64,
@@ -44,79 +53,64 @@ impl Sample {
         size: usize,
         rng: &mut Stream,
     ) -> Option<Self> {
-        let (fixed, moving) = (pair.fixed.level(cell), pair.moving.level(cell * motion.scale()));
-        let back = motion.inverse();
-        let region = Window::around(pair.moving.window.corners().map(|corner| back.apply(corner)))
-            .within(pair.fixed.window);
-        let spacing = (region.size().product() / (LOOKS * size as f64)).sqrt().max(cell / 2.0);
-        let counts = region.size().map(|side| (side / spacing).ceil());
-        let step = region.size().component_div(&counts);
-        let mut looks = Vec::with_capacity(counts.product() as usize);
-        for row in 0..counts.x as usize {
-            for column in 0..counts.y as usize {
-                let place = Point::new(row as f64, column as f64) + unit_square(rng);
-                let at = region.low + place.component_mul(&step);
-                let slope = fixed.slope(at);
-                if !(slope.x.is_nan() || moving.value(motion.apply(at)).is_nan()) {
-                    looks.push((at, slope, slope.norm()));
-                }
-            }
-        }
-        let area = looks.len() as f64 * step.product();
-        let overlap = area / pair.fixed.area.min(pair.moving.area / motion.scale().powi(2));
-        let size = size.min((2.0 * area / (cell * cell)) as usize);
-        let total: f64 = looks.iter().map(|look| look.2).sum();
+        let (looks, area) = look(pair, motion, cell, LOOKS * size as f64, rng);
+        let size = size.min((DENSITY * area / (cell * cell)) as usize);
+        let total: f64 = looks.iter().map(|look| look.steepness).sum();
         if size < MIN_POINTS || total <= 0.0 {
             return None;
         }
-
-        let centre = looks.iter().map(|&(at, _, steepness)| at * steepness).sum::<Point>() / total;
-        let flat = 0.2;
-        let dither = 0.02f32;
-        let (mut points, mut keys) = (Vec::with_capacity(size), Vec::with_capacity(size));
-        let mut metric = Matrix6::zeros();
+        let centre = looks.iter().map(|look| look.at * look.steepness).sum::<Point>() / total;
+        let layers = [Layer::Tone, Layer::Detail].map(|layer| pair.fixed.level(layer, cell));
+        let mut points = Vec::with_capacity(size);
+        let mut across = Matrix6::zeros();
         let mut due: f64 = rng.random();
-        for &(at, slope, steepness) in &looks {
-            due += size as f64 * ((1.0 - flat) * steepness / total + flat / looks.len() as f64);
+        for &Look { at, slope, steepness } in &looks {
+            due += size as f64 * ((1.0 - EVEN) * steepness / total + EVEN / looks.len() as f64);
             while due >= 1.0 {
                 due -= 1.0;
                 let point = at + unit_square(rng).add_scalar(-0.5) * cell;
-                let value = fixed.value(point) + dither * rng.random::<f32>();
-                if !value.is_nan() {
+                if !layers[0].value(point).is_nan() {
                     points.push(point);
-                    keys.push(value);
-                    let rates = rates(at - centre, slope / steepness.max(f64::MIN_POSITIVE));
-                    metric += rates * rates.transpose();
+                    across += squared_rates(at - centre, slope / steepness.max(f64::MIN_POSITIVE));
                 }
             }
         }
-        let mut sorted = points.clone();
-        ranks(keys.into_iter())
-            .iter()
-            .zip(&points)
-            .for_each(|(&rank, &point)| sorted[rank as usize] = point);
-        let dither = points.iter().map(|_| dither * rng.random::<f32>()).collect();
+        let arms = pair.overlap(motion).corners().map(|corner| (corner - centre) / 2.0);
+        let plain = arms.map(|arm| squared_rates(arm, Point::x()) + squared_rates(arm, Point::y()));
+        let metric = 2.0 * across / points.len().max(1) as f64
+            + PLAIN * plain.iter().sum::<Matrix6<f64>>() / 4.0;
 
-        // Where all edges run one way, this keeps a step along them in bounds.
-        let plain = |direction: Point| {
-            let squares = region.corners().map(|corner| rates((corner - centre) / 2.0, direction));
-            squares.iter().map(|rates| rates * rates.transpose()).sum::<Matrix6<f64>>() / 4.0
-        };
-        let metric = 2.0 * metric / points.len().max(1) as f64
-            + 0.05 * (plain(Point::x()) + plain(Point::y()));
-        Some(Self { points: sorted, dither, cell, centre, metric, overlap })
+        let dither = points.iter().map(|_| DITHER * rng.random::<f32>()).collect();
+        let points = layers.map(|layer| {
+            let values =
+                points.iter().map(|&point| layer.value(point) + DITHER * rng.random::<f32>());
+            let mut sorted = points.clone();
+            ranks(values)
+                .iter()
+                .zip(&points)
+                .for_each(|(&rank, &point)| sorted[rank as usize] = point);
+            sorted
+        });
+        let overlap = area / pair.fixed.area.min(pair.moving.area / motion.scale().powi(2));
+        Some(Self { points, dither, cell, centre, metric, overlap })
     }
 
     /// The information under each motion, all on the same points: those that none of them loses.
-    pub fn information(&self, pair: Pair, motions: &[Motion]) -> Result<Option<Vec<f64>>> {
-        let moving = pair.moving.level(self.cell * motions[0].scale());
+    pub fn information(
+        &self,
+        pair: Pair,
+        layer: Layer,
+        motions: &[Motion],
+    ) -> Result<Option<Vec<f64>>> {
+        let moving = pair.moving.level(layer, self.cell * motions[0].scale());
+        let points = &self.points[layer as usize];
         let read = |motion: &Motion| -> Vec<f32> {
             let value = |(&point, dither)| moving.value(motion.apply(point)) + dither;
-            self.points.iter().zip(&self.dither).map(value).collect()
+            points.iter().zip(&self.dither).map(value).collect()
         };
         let values: Vec<Vec<f32>> = motions.par_iter().map(read).collect();
         let is_kept = |&row: &usize| values.iter().all(|values| !values[row].is_nan());
-        let kept: Vec<usize> = (0..self.points.len()).filter(is_kept).collect();
+        let kept: Vec<usize> = (0..points.len()).filter(is_kept).collect();
         if kept.len() < MIN_POINTS {
             return Ok(None);
         }
@@ -127,6 +121,40 @@ impl Sample {
         };
         values.par_iter().map(measure).collect::<Result<_>>().map(Some)
     }
+}
+
+struct Look {
+    at: Point,
+    slope: Point,
+    steepness: f64,
+}
+
+/// About `count` places spread evenly over the overlap, and its area.
+fn look(pair: Pair, motion: &Motion, cell: f64, count: f64, rng: &mut Stream) -> (Vec<Look>, f64) {
+    let fixed = pair.fixed.level(Layer::Detail, cell);
+    let moving = pair.moving.level(Layer::Tone, cell * motion.scale());
+    let region = pair.overlap(motion);
+    let spacing = (region.size().product() / count).sqrt().max(region.size().max() / count);
+    let counts = region.size().map(|side| (side / spacing.max(cell / 2.0)).ceil());
+    let step = region.size().component_div(&counts);
+    let mut looks = Vec::with_capacity(counts.product() as usize);
+    for row in 0..counts.x as usize {
+        for column in 0..counts.y as usize {
+            let place = Point::new(row as f64, column as f64) + unit_square(rng);
+            let at = region.low + place.component_mul(&step);
+            let slope = fixed.slope(at);
+            if !(slope.x.is_nan() || moving.value(motion.apply(at)).is_nan()) {
+                looks.push(Look { at, slope, steepness: slope.norm() });
+            }
+        }
+    }
+    let area = if looks.is_empty() { 0.0 } else { looks.len() as f64 * step.product() };
+    (looks, area)
+}
+
+fn squared_rates(arm: Point, direction: Point) -> Matrix6<f64> {
+    let rates = rates(arm, direction);
+    rates * rates.transpose()
 }
 
 fn unit_square(rng: &mut Stream) -> Point {

@@ -4,17 +4,39 @@ use super::raster::{Raster, around, map_pixels};
 use crate::copula::{Column, MISSING};
 use crate::task::checkpoint;
 
-/// The image without its wild pixels, on a scale where adjacent pixels differ by about 1 at most.
-pub fn tones(pixels: &Column, shape: [usize; 2]) -> Raster {
-    let tamed = tamed(pixels.codes(), shape);
-    let mut present = tamed.iter().filter(|&&code| code != MISSING);
-    let first = present.next();
-    // An image of nothing but specks has to keep them.
-    let codes = if present.any(|code| Some(code) != first) { &tamed } else { pixels.codes() };
-    let tones = spacing(codes, shape, pixels.levels());
+/// What to make of pixels that stand out from all around them.
+#[derive(Debug, Clone, Copy)]
+pub enum Specks {
+    /// They are faults, and are removed.
+    Wild,
+    /// They are the subject, as stars are, and the extreme ranks are stretched to bring them out.
+    Subject,
+}
+
+/// The image on a scale where adjacent pixels differ by about 1.
+pub fn tones(pixels: &Column, shape: [usize; 2], specks: Specks) -> Raster {
+    let codes = match specks {
+        Specks::Wild => &tamed(pixels.codes(), shape),
+        Specks::Subject => pixels.codes(),
+    };
+    let mut tones = spacing(codes, shape, pixels.levels());
+    if let Specks::Subject = specks {
+        let median = tones[median_level(pixels)];
+        let stretch = |gap: f32| gap * (1.0 + gap.abs()).powi(3);
+        tones.iter_mut().for_each(|tone| *tone = stretch(*tone - median));
+    }
     Raster::from_fn(shape, |row, column| {
         tones.get(codes[row * shape[1] + column] as usize).copied().unwrap_or(f32::NAN)
     })
+}
+
+fn median_level(pixels: &Column) -> usize {
+    let mut above = (pixels.len() - pixels.missing()) as i64 / 2;
+    let reaches_half = |&count: &u32| {
+        above -= i64::from(count);
+        above < 0
+    };
+    pixels.counts().iter().position(reaches_half).unwrap_or(0)
 }
 
 /// Clamps each pixel between the second lowest and the second highest of its eight neighbours.

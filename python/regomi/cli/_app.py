@@ -9,12 +9,14 @@ from cyclopts import App, CycloptsError, Parameter
 from regomi import __version__
 from regomi.cli import tables
 from regomi.cli._errors import note
+from regomi.cli.register import register
 
 _EXAMPLES = """Examples:
 
     regomi pairs penguins.csv
     regomi rank sales.xlsx --target revenue
     regomi info weather.parquet temp humid --given month
+    regomi register before.png after.png -o aligned.png
 """
 
 app = App(
@@ -25,7 +27,13 @@ app = App(
     help="Measure how strongly columns depend on each other, whatever the shape.",
     help_epilogue=_EXAMPLES,
 )
-_COMMANDS: list[Callable[..., None]] = [tables.pairs, tables.rank, tables.info, tables.entropy]
+_COMMANDS: list[Callable[..., None]] = [
+    tables.pairs,
+    tables.rank,
+    tables.info,
+    tables.entropy,
+    register,
+]
 for position, command in enumerate(_COMMANDS):
     app.command(command, sort_key=position, help_epilogue="")
 

@@ -8,16 +8,17 @@ from numpy.typing import NDArray
 from regomi._columns import Column, Source
 
 MAX_PIXELS = 2**26
+MAX_CHANNELS = 4
 
 # The luma of ITU-R BT.601.
 _LUMA = (0.299, 0.587, 0.114)
 
 
-def check_size(height: int, width: int, name: str) -> None:
-    if height * width > MAX_PIXELS:
-        raise ValueError(
-            f"{name} is {height:,} by {width:,} pixels, over the limit of {MAX_PIXELS:,} in all"
-        )
+def size_excess(height: int, width: int) -> str | None:
+    """The end of a sentence about an image that is too large, or None."""
+    if height * width <= MAX_PIXELS:
+        return None
+    return f"is {height:,} by {width:,} pixels, over the limit of {MAX_PIXELS:,} pixels in all"
 
 
 def as_image(image: Any, name: str) -> NDArray[Any]:
@@ -26,14 +27,15 @@ def as_image(image: Any, name: str) -> NDArray[Any]:
     if array.dtype.kind not in "biuf":
         found = array.dtype if array.ndim else type(image).__name__
         raise TypeError(f"{name} must be an array of real numbers, not {found}")
-    if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= 4)):
+    if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= MAX_CHANNELS)):
         raise ValueError(
             f"{name} must have shape (rows, columns), or (rows, columns, channels) with up to 4 "
             f"channels, not {array.shape}"
         )
     if not array.size:
         raise ValueError(f"{name} is empty: its shape is {array.shape}")
-    check_size(array.shape[0], array.shape[1], name)
+    if excess := size_excess(array.shape[0], array.shape[1]):
+        raise ValueError(f"{name} {excess}")
     return array
 
 

@@ -27,8 +27,9 @@ def register(
 
     It finds the transform T that maximizes I(fixed(p); moving(T p)), estimated from ranks and their
     neighbour graph (Póczos, Kirshner and Szepesvári 2010, section 6). So the images may differ in
-    contrast in any way, and wild pixels do little harm. The search covers every angle, shifts that
-    leave about a third of the smaller image in the overlap, and scales from a half to double.
+    contrast and lighting, and wild pixels do little harm. The search covers every angle, shifts
+    that leave about a third of the smaller image in the overlap, and scales from a half to double
+    or near the ratio of the images' sizes. It never mirrors.
 
     Args:
         fixed, moving: Arrays of any real type, shape (rows, columns) or (rows, columns, channels),
@@ -40,6 +41,10 @@ def register(
         progress: True for a bar, or a function to call with `(done, total)`.
         rng: The seed for the points at which the images are compared.
         workers: Threads; -1 is all. The result is the same for any number.
+
+    Returns:
+        A `Registration`: `.matrix`, `.angle`, `.shift`, `.scale`, `.information`, `.reliable`, and
+        `.warp()` for the aligned image.
 
     Examples:
         >>> import regomi
@@ -59,7 +64,8 @@ def register(
     columns = [as_column(fixed, fixed_mask, "fixed"), as_column(moving, moving_mask, "moving")]
     shapes = [fixed.shape[:2], moving.shape[:2]]
     with reporting(progress, "Registering") as report:
-        rows, nats = _core.register(
-            columns, shapes, transform, options.seed, options.runner(report)
-        )
-    return Registration(np.array([*rows, [0.0, 0.0, 1.0]]), nats, shapes[0], moving.copy())
+        runner = options.runner(report)
+        rows, nats, reliable = _core.register(columns, shapes, transform, options.seed, runner)
+    # Adding zero turns -0.0 into 0.0.
+    matrix = np.array([*rows, [0, 0, 1]]) + 0.0
+    return Registration(matrix, nats, reliable, shapes[0], moving.copy())

@@ -11,6 +11,9 @@ from regomi._extras import needs_extra
 from regomi._options import integer
 from regomi.images._pixels import as_image
 
+# SciPy resamples this many pixels at a time, since Ctrl-C has to wait for it.
+_BAND_PIXELS = 2**20
+
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Registration:
@@ -21,6 +24,9 @@ class Registration:
     `scipy.ndimage.affine_transform` expects."""
     information: float
     """What the aligned images' pixels share, in nats."""
+    reliable: bool
+    """False if the match is hardly better than chance, or another pose fits nearly as well, as with
+    unrelated images or a symmetric subject."""
     shape: tuple[int, int]
     """The rows and columns of `fixed`."""
     moving: NDArray[Any]
@@ -91,11 +97,17 @@ class Registration:
 
     def _resample(self, channel: NDArray[Any], order: int) -> NDArray[Any]:
         with needs_extra("images"):
-            from scipy.ndimage import affine_transform
+            from scipy.ndimage import affine_transform, spline_filter
 
-        return np.asarray(
-            affine_transform(channel, self.matrix, 0, self.shape, order=order, mode="nearest")
-        )
+        knots = spline_filter(channel, order, mode="reflect") if order > 1 else channel
+        result = np.empty(self.shape, channel.dtype)
+        linear, rows = self.matrix[:2, :2], _BAND_PIXELS // self.shape[1] + 1
+        for top in range(0, self.shape[0], rows):
+            band, start = result[top : top + rows], self.matrix[:2] @ [top, 0, 1]
+            affine_transform(
+                knots, linear, start, band.shape, band, order, "reflect", prefilter=False
+            )
+        return result
 
     def _nearest(self, channel: NDArray[Any]) -> NDArray[Any]:
         """Moves the pixels' numbers, since SciPy would round a large integer's value."""
@@ -106,7 +118,8 @@ class Registration:
         down, right = self.shift
         return (
             f"Registration(angle={self.angle:z.2f}, shift=({down:z.2f}, {right:z.2f}), "
-            f"scale={self.scale:.4f}, information={self.information:.3f})"
+            f"scale={self.scale:.4f}, information={self.information:.3f}, "
+            f"reliable={self.reliable})"
         )
 
 

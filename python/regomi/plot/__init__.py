@@ -4,7 +4,8 @@ from regomi._extras import needs_extra
 
 with needs_extra("plot"):
     from regomi.plot._graphs import graph, length_curve
+    from regomi.plot._images import overlay
     from regomi.plot._pair import copula, orders
     from regomi.plot._tables import bars, heatmap
 
-__all__ = ["bars", "copula", "graph", "heatmap", "length_curve", "orders"]
+__all__ = ["bars", "copula", "graph", "heatmap", "length_curve", "orders", "overlay"]
