@@ -1,4 +1,4 @@
-"""The tour's length, time and memory: python benches/tour.py [length] [speed] [memory] [shapes]"""
+"""The tour's length, time and memory: python benches/tour.py [length] [speed] [memory]"""
 
 import resource
 import sys
@@ -12,7 +12,7 @@ import numpy as np
 from scipy.spatial.distance import cdist
 
 from common import best_time, print_table
-from regomi.graphs import k_mst, mst, tsp
+from regomi.graphs import mst, tsp
 
 Rows = Iterator[tuple[object, ...]]
 
@@ -71,34 +71,7 @@ def memory() -> None:
         print_table("Peak memory in the square (Linux)", ["n", "bytes a point"], rows)
 
 
-def awkward(n: int) -> dict[str, np.ndarray]:
-    points = uniform(n)
-    return {
-        "all equal": np.ones((n, 2)),
-        "two values": (points[:, :1] < 0.5) * np.ones(2),
-        "a line": points[:, :1] * [1, 2],
-        "a thin strip": points * [1, 2 / n],
-        "a lattice": np.column_stack(divmod(np.arange(n), int(n**0.5))).astype(float),
-        "sorted": points[np.argsort(points[:, 0])],
-        "tight clusters": points[np.arange(n) % 100] + 1e-9 * points,
-    }
-
-
-def on_shapes(n: int) -> Rows:
-    graphs = (tsp, partial(k_mst, n_keep=n * 9 // 10))
-    usual = [best_time(partial(graph, uniform(n)))[0] for graph in graphs]
-    for name, points in awkward(n).items():
-        times = [best_time(partial(graph, points), budget=0.2)[0] for graph in graphs]
-        yield name, *(f"{ratio:.2f}" for ratio in np.divide(times, usual))
-
-
-def shapes() -> None:
-    for n in (100_000, 1_000_000):
-        title = f"Time over that on uniform points, n = {n:,}"
-        print_table(title, ["shape", "tour", "k-MST"], on_shapes(n))
-
-
 if __name__ == "__main__":
-    parts = {part.__name__: part for part in (length, speed, memory, shapes)}
+    parts = {part.__name__: part for part in (length, speed, memory)}
     for name in sys.argv[1:] or parts:
         parts[name]()

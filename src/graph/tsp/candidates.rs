@@ -40,7 +40,8 @@ pub struct Candidates {
 }
 
 impl Candidates {
-    /// `nearest` is the nearest-neighbour graph of all `len` points, and `offered` any other edges.
+    /// `nearest` is the nearest-neighbour graph of all `len` points, or empty; `offered` is any
+    /// other edges.
     pub fn new(len: usize, nearest: &Graph, mut offered: Vec<Offer>) -> Self {
         let per_point = nearest.edges.len() / len;
         offered.par_sort_by(|(a, x), (b, y)| a.cmp(b).then(x.length.total_cmp(&y.length)));
@@ -55,7 +56,7 @@ impl Candidates {
             ends.extend(nearest.edges[own.clone()].iter().map(|&[_, to]| to));
             lengths.extend(&nearest.lengths[own]);
             while let Some((_, link)) = offered.next_if(|&(from, _)| from as usize == point) {
-                if lengths.last().is_some_and(|&last| link.length > last) {
+                if lengths[starts[point]..].last().is_none_or(|&last| link.length > last) {
                     ends.push(link.to);
                     lengths.push(link.length);
                 }

@@ -13,8 +13,9 @@ use crate::points::Points;
 use crate::task::checkpoint;
 
 const BATCH: usize = 4096;
-/// A gain under this share of the length removed may be rounding, and could go round in circles.
-const LEAST_GAIN: f64 = 1e-12;
+/// A gain under this share of the length removed is not worth another search. Rounding, which
+/// could go round in circles, lies far below it.
+const LEAST_GAIN: f64 = 1e-5;
 
 /// A tour of at least four points.
 pub struct Tour<'a> {

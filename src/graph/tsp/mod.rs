@@ -83,8 +83,9 @@ fn short_tour(points: &Points) -> Vec<u32> {
             break;
         }
         let offered = offers(&neighbours(&points.select(&gates), 2 * NEIGHBOURS), &gates).collect();
-        order = Tour::new(points, Candidates::new(len, &nearest, offered), usize::MAX, order)
-            .improve(gates);
+        order =
+            Tour::new(points, Candidates::new(len, &Graph::default(), offered), usize::MAX, order)
+                .improve(gates);
     }
     order
 }
