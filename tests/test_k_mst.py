@@ -8,6 +8,7 @@ from hypothesis.extra.numpy import arrays
 from scipy.sparse.csgraph import minimum_spanning_tree
 from scipy.spatial.distance import cdist
 
+from regomi import total_correlation
 from regomi.graphs import k_mst, mst
 
 
@@ -96,6 +97,25 @@ def test_workers_change_nothing():
 def test_arguments_out_of_range_are_named(n_keep, cells, error, message):
     with pytest.raises(error, match=message):
         k_mst(np.arange(20).reshape(10, 2), n_keep, cells=cells)
+
+
+def test_the_papers_information_is_that_of_the_copulas_densest_share():
+    rho, keep = 0.8, 0.8
+    rng = np.random.default_rng(0)
+    data = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], 20_000)
+    x, y = data.T
+    logs = (2 * rho * x * y - rho**2 * (x**2 + y**2)) / (2 - 2 * rho**2) - np.log(1 - rho**2) / 2
+    expected = logs[logs > np.quantile(logs, 1 - keep)].mean()
+    found = total_correlation(data, graph="kmst", keep=keep, method="paper")
+    assert found == pytest.approx(expected, abs=0.05)
+
+
+@pytest.mark.parametrize("keep", [0.7, 0.95])
+@pytest.mark.parametrize("rho", [0, 0.8])
+def test_trimming_leaves_the_calibrated_information_of_a_gaussian(rho, keep):
+    data = np.random.default_rng(0).multivariate_normal([0, 0], [[1, rho], [rho, 1]], 10_000)
+    found = total_correlation(data, graph="kmst", keep=keep, clip=False)
+    assert found == pytest.approx(-np.log(1 - rho**2) / 2, abs=0.05)
 
 
 @given(

@@ -1,12 +1,16 @@
+import re
+
 import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from matplotlib.figure import Figure
 from scipy.stats import chi2
 
-from regomi import robust_entropy
+from regomi import plot, robust_entropy
 
 
 def gaussian(n, dim=2, seed=0):
@@ -93,6 +97,14 @@ CLEAN = {
 @pytest.mark.parametrize("shape", [(200, 2), (3000, 1), (3000, 2), (3000, 4)])
 def test_clean_data_is_kept(name, shape):
     assert robust_entropy(CLEAN[name](np.random.default_rng(0), shape)).keep > 0.97
+
+
+@pytest.mark.parametrize(("dim", "place"), [(2, 0.5), (2, 1.5), (10, 0.3), (10, 1), (10, 1.1)])
+@pytest.mark.parametrize("size", [100, 600])
+def test_a_tight_clump_does_not_make_the_rest_look_like_noise(dim, place, size):
+    data = gaussian(3000, dim)
+    data[:size] = place + 1e-6 * data[:size]
+    assert robust_entropy(data).keep > 0.97
 
 
 @given(
@@ -245,6 +257,51 @@ def test_kept_points_with_no_volume_are_refused(data, keep):
 def test_bad_keywords_are_named(keywords, error, message):
     with pytest.raises(error, match=message):
         robust_entropy(gaussian(100), **keywords)
+
+
+@given(
+    arrays(
+        float,
+        st.tuples(st.integers(1, 40), st.integers(1, 3)),
+        elements=st.integers(-3, 3) | st.floats(-10, 10) | st.floats(allow_infinity=False),
+        fill=st.nothing(),
+    ),
+    st.just("auto") | st.floats(0.3, 1),
+    st.none() | st.integers(1, 2**32),
+)
+def test_any_numbers_give_a_finite_entropy_or_a_reason(data, keep, cells):
+    try:
+        result = robust_entropy(data, alpha=[0.1, 1], keep=keep, cells=cells)
+    except ValueError as error:
+        assert re.search("no volume|complete rows|are needed|too wide", str(error))
+    else:
+        assert np.isfinite(result.entropy).all()
+        assert result.inliers.sum() == len(result.edges) + 1
+        assert keep != "auto" or result.keep > 0.5
+
+
+@pytest.mark.parametrize(("shape", "limit"), [((2**31 + 1, 1), 2**31), ((10**6, 2001), 2000)])
+def test_data_past_a_limit_is_refused(shape, limit):
+    with pytest.raises(ValueError, match=f"over the limit of {limit}"):
+        robust_entropy(np.broadcast_to(1.0, shape))
+
+
+def test_the_plots_show_the_kept_the_dropped_and_the_cut():
+    data = gaussian(500)
+    data[:20], data[20:30], data[30] = data[:20] / 10 + 9, -9999, np.nan
+    result = robust_entropy(pd.DataFrame(data), keep=469 / 499)
+    ax = plot.graph(pd.DataFrame(data, columns=["$a$", "b"]), result, ax=Figure().subplots())
+    lines, kept, dropped = ax.collections
+    np.testing.assert_array_equal(lines.get_segments(), data[result.edges])
+    np.testing.assert_array_equal(kept.get_offsets(), data[31:])
+    np.testing.assert_array_equal(dropped.get_offsets(), data[:20])
+    assert dropped.get_label() == "dropped (30; 10 out of view)"
+    assert ax.get_xlabel() == r"\$a\$"
+    curve, _, cut = plot.length_curve(result, ax=Figure().subplots()).lines
+    np.testing.assert_array_equal(curve.get_ydata(), result.curve)
+    np.testing.assert_allclose(cut.get_xydata(), [[469 / 499, result.curve[-1]]])
+    with pytest.raises(ValueError, match="points has 100 rows"):
+        plot.graph(data[:100], result)
 
 
 def test_bad_data_is_named():

@@ -36,7 +36,7 @@ pub fn inside_gap(squared_radii: &[f64]) -> usize {
 pub fn before_floor(steps: &[f64], dim: usize, most_dropped: usize) -> usize {
     let ranks: Vec<usize> = (0..steps.len()).filter(|&rank| steps[rank] > 0.0).collect();
     let volume = |block: &[usize]| dim as f64 * block.iter().map(|&r| steps[r]).sum::<f64>().ln();
-    let tail = Tail::new(&ranks.par_rchunks_exact(BLOCK).map(volume).collect::<Vec<_>>());
+    let tail = Tail::new(ranks.par_rchunks_exact(BLOCK).map(volume).collect());
     let most = ranks.iter().rev().take_while(|&&rank| steps.len() - rank <= most_dropped).count();
     let most = most / BLOCK;
     match tail.floor(most, LEAST_RISE.0 + LEAST_RISE.1 * dim as f64) {
@@ -53,22 +53,30 @@ struct Tail {
 }
 
 impl Tail {
-    fn new(volumes: &[f64]) -> Self {
+    fn new(mut volumes: Vec<f64>) -> Self {
+        let squares: f64 = volumes.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
+        let deviation = (squares / (2 * volumes.len()) as f64).sqrt();
+        // A tight clump taken late is a dip in the curve, and the way out of a dip is no rise.
+        let mut denser = volumes.last().copied().unwrap_or(0.0);
+        for (count, volume) in (1u32..).zip(volumes.iter_mut().rev()) {
+            *volume = volume.max(denser - deviation);
+            denser += (*volume - denser) / f64::from(count);
+        }
         let mut sums = vec![0.0; volumes.len() + 1];
         (0..volumes.len()).for_each(|at| sums[at + 1] = sums[at] + volumes[at]);
-        let squares: f64 = volumes.windows(2).map(|pair| (pair[1] - pair[0]).powi(2)).sum();
-        Self { sums, deviation: (squares / (2 * volumes.len()) as f64).sqrt() }
+        Self { sums, deviation }
     }
 
-    /// The mean and its variance over three stretches around a cut that drops j blocks: the 2j
-    /// before the cut, the j / 2 after it, and the 3j / 8 after those.
+    /// The mean of the blocks `near..far`, as far as there are any, and its variance.
+    fn stretch(&self, near: usize, far: usize) -> (f64, f64) {
+        let far = far.min(self.sums.len() - 1);
+        let count = (far - near) as f64;
+        ((self.sums[far] - self.sums[near]) / count, self.deviation.powi(2) / count)
+    }
+
+    /// Around a cut that drops j blocks: the 2j before it, the j / 2 after it, and 3j / 8 more.
     fn stretches(&self, j: usize) -> [(f64, f64); 3] {
-        let ends = [(3 * j).min(self.sums.len() - 1), j, j / 2, j / 8];
-        std::array::from_fn(|at| {
-            let (far, near) = (ends[at], ends[at + 1]);
-            let count = (far - near) as f64;
-            ((self.sums[far] - self.sums[near]) / count, self.deviation.powi(2) / count)
-        })
+        [self.stretch(j, 3 * j), self.stretch(j / 2, j), self.stretch(j / 8, j / 2)]
     }
 
     /// About how many blocks, up to `most`, lie on the widest floor.
@@ -82,7 +90,11 @@ impl Tail {
             let [before, after, later] = self.stretches(dropped);
             let rise = after.0 - before.0;
             let noise = (before.1 + 4.0 * after.1 + later.1).sqrt();
-            if rise - (later.0 - after.0).max(0.0) > least_rise.max(STANDARD_ERRORS * noise) {
+            let levels_off =
+                rise - (later.0 - after.0).max(0.0) > least_rise.max(STANDARD_ERRORS * noise);
+            // A tight clump taken early makes a rise too, but not here.
+            let is_at_cut = after.0 - self.stretch(dropped, dropped + dropped / 2).0 > rise / 3.0;
+            if levels_off && is_at_cut {
                 if best.is_none_or(|(greatest, _)| rise > greatest) {
                     best = Some((rise, dropped));
                 }
