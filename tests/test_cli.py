@@ -144,6 +144,8 @@ def test_entropy_of_each_column_and_of_all(run):
         (["rank", PENGUINS], "--target"),
         (["pairs", PENGUINS, "--columns", "sex"], "too few columns"),
         (["pairs", PENGUINS, "--top", "0"], "--top"),
+        (["pairs", PENGUINS, "--header-row", 10**40], "--header-row"),
+        (["pairs", PENGUINS, "--skip-rows", 0], "--skip-rows"),
         (["pairs", PENGUINS, "--alpha", "0"], "alpha"),
         (["pairs", PENGUINS, "--graph", "tree"], "knn"),
         (["pairs", PENGUINS, "--output", "nowhere/out.csv"], "no folder"),
@@ -166,7 +168,7 @@ def test_a_column_that_is_left_out_is_not_judged(run, penguins):
 
 
 def test_names_stay_text(run):
-    names = ["=1+1", "[bold]x[/]", r"$\nonsense{$", "\x1b[2Jy", "a;@b", "^z", "*"]
+    names = ["=1+1", "[bold]x[/]", r"$\nonsense{$", "\x1b[2Jy", "a;@b", "^z.*$", "*"]
     pd.DataFrame(np.random.default_rng(0).random((30, 7)), columns=names).to_csv(
         "t.csv", index=False
     )

@@ -7,6 +7,7 @@ import math
 import zipfile
 from decimal import Decimal
 
+import pandas as pd
 import polars as pl
 import pytest
 import xlsxwriter
@@ -367,3 +368,10 @@ def test_parquet_keeps_its_types_and_checks_its_text(load):
     assert table.columns["size"].dtype == size.dtype
     with pytest.raises(ValueError, match="row 3, column 'x': 'oops'"):
         load(parquet(x=["1", "2", "oops"]))
+
+
+def test_periods_from_pandas_keep_their_order(load):
+    months = pd.DataFrame({"month": pd.PeriodIndex(["1970-03", "1970-01"], freq="M")})
+    table = load(months.to_parquet())
+    assert values(table) == {"month": [2, 0]}
+    assert table.report[1] == "  numbers: month"

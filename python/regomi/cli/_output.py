@@ -57,6 +57,8 @@ def check_picture(plot: Path, output: Path | None, *, inputs: Sequence[Path | in
         raise ValueError("--output and --plot name the same file")
     with needs_extra("plot"):
         import matplotlib
+
+        import regomi.plot  # noqa: F401
     matplotlib.use("agg")
 
 

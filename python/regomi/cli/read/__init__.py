@@ -12,6 +12,7 @@ from pathlib import Path
 
 import polars as pl
 
+from regomi._options import integer
 from regomi.cli._arguments import Reading
 from regomi.cli.read import grid
 from regomi.cli.read.columns import ColumnReader, as_cells
@@ -38,7 +39,10 @@ def read_table(
 ) -> Table:
     """Reads the columns that `choose` picks from the file's names. The others can't be at fault."""
     if path == STDIN and sys.stdin.isatty():
-        raise ValueError("give a file to read, or pipe one in")
+        raise ValueError("give a file to read, before the options, or pipe one in")
+    integer("--header-row", reading.header_row or 0, at_least=0)
+    for row in reading.skip_rows:
+        integer("--skip-rows", row, at_least=1)
     source = "standard input" if path == STDIN else str(path)
     try:
         body, separator = _body(_contents(path), reading)
@@ -93,6 +97,10 @@ def _parquet(data: bytes, reading: Reading) -> Body:
         frame = pl.read_parquet(data)
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException) as error:
         raise ValueError(f"can't read it as Parquet: {str(error).splitlines()[0]}") from None
+    # pandas saves periods and intervals as extension types, around plain values.
+    frame = frame.with_columns(
+        c.alias("").ext.storage().alias(c.name) for c in frame if isinstance(c.dtype, pl.Extension)
+    )
     rows = pl.int_range(1, frame.height + 1, eager=True)
     kept = ~rows.is_in(reading.skip_rows)
     if not kept.any():

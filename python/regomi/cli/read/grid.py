@@ -90,7 +90,7 @@ def _separator(text: str, given: str | None) -> str:
     if given is not None:
         given = {"tab": "\t", r"\t": "\t", "space": " "}.get(given, given)
         if len(given.encode()) != 1 or given in '"\r\n' or given.isalnum():
-            raise ValueError(f'--separator must be one sign, "tab" or "space", not {given!r}')
+            raise ValueError(f'--separator must be one ASCII sign, "tab" or "space", not {given!r}')
         return given
     lines = text[:_HEAD_CHARACTERS].replace("\0", "").split("\n")
     head = "\n".join([line for line in lines if line.strip()][:HEAD_ROWS])
