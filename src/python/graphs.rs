@@ -6,9 +6,9 @@ use pyo3::prelude::*;
 use super::convert::{self, GraphArrays, Runner};
 use crate::error::Error;
 use crate::graph::knn::{Engine, knn_by};
+use crate::graph::mst::Algorithm;
 use crate::graph::{self, Graph};
 use crate::simd;
-use crate::graph::mst::Algorithm;
 
 #[pyfunction]
 fn knn<'py>(

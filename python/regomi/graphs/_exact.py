@@ -14,13 +14,23 @@ def knn(points: Any, k: int, **keywords: Unpack[RunKeywords]) -> Graph:
 
     Point i's edges are rows `i * k` to `(i + 1) * k - 1`, nearest first, each as (i, neighbour).
     A point is never its own neighbour, though its duplicates are. Among equally far points the
-    choice is arbitrary, but the same in every call. The search is exact, on a kd-tree.
+    choice is arbitrary, but the same in every call. The search is exact.
 
-    Args:
-        points: Finite real numbers of shape (n, d), or (n,) for one dimension.
-        k: Neighbours of each point: at most 1,000, and below n.
-        workers: Threads; -1 is all that the process may use.
+    Parameters
+    ----------
+    points
+        Finite real numbers of shape (n, d), or (n,) for one dimension.
+    k
+        Neighbours of each point: at most 1,000, and below n.
+    workers
+        Threads; -1 is all that the process may use.
 
+    Returns
+    -------
+    The n k `edges` and their `lengths`.
+
+    Examples
+    --------
     >>> import regomi
     >>> graph = regomi.graphs.knn([[0, 0], [3, 4], [3, 5]], 1)
     >>> graph.edges.tolist(), graph.lengths.tolist()
@@ -37,12 +47,22 @@ def mst(points: Any, *, algorithm: Algorithm = "auto", **keywords: Unpack[RunKey
     Each edge is (low row, high row), and they are sorted by length, then by those rows. That order
     also decides between trees of equal length, so every algorithm gives the same edges.
 
-    Args:
-        points: Finite real numbers of shape (n, d), or (n,) for one dimension.
-        algorithm: "boruvka" (1926) searches a kd-tree; "prim" (1957) measures every pair, which
-            serves few points or many dimensions; "auto" picks by n and d.
-        workers: Threads; -1 is all that the process may use.
+    Parameters
+    ----------
+    points
+        Finite real numbers of shape (n, d), or (n,) for one dimension.
+    algorithm
+        "boruvka" searches a kd-tree; "prim" measures every pair, which serves few points;
+        "auto" picks by n and d.
+    workers
+        Threads; -1 is all that the process may use.
 
+    Returns
+    -------
+    The n - 1 `edges` and their `lengths`. Fewer than two points have no edges.
+
+    Examples
+    --------
     >>> import regomi
     >>> tree = regomi.graphs.mst([[0, 0], [3, 4], [3, 5]])
     >>> tree.edges.tolist(), tree.lengths.tolist()

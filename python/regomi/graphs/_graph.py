@@ -13,9 +13,12 @@ from regomi._inputs import read
 class Graph:
     """Edges between the rows of a point cloud.
 
-    Attributes:
-        edges: The row numbers of each edge's two ends, shape (m, 2).
-        lengths: Each edge's Euclidean length, shape (m,).
+    Attributes
+    ----------
+    edges
+        The row numbers of each edge's two ends, shape (m, 2).
+    lengths
+        Each edge's Euclidean length, shape (m,).
     """
 
     edges: NDArray[np.int64]

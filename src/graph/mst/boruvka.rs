@@ -108,8 +108,8 @@ impl<'a> Forest<'a> {
         }
         let labels = &self.labels.points[leaf];
         let mut stale = 0;
-        for lane in 0..LANES {
-            stale |= LaneSet::from(self.label(frontier.outsiders[lane]) == labels[lane]) << lane;
+        for (lane, (&outsider, &label)) in frontier.outsiders.iter().zip(labels).enumerate() {
+            stale |= LaneSet::from(self.label(outsider) == label) << lane;
         }
         for lane in members(stale & frontier.known) {
             // A point that has joined a copy of itself in a lower row leaves all edges to that one.

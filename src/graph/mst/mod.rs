@@ -18,6 +18,7 @@ use super::space::scale::Scale;
 use super::space::tree::Tree;
 use crate::points::Points;
 use crate::simd;
+use crate::sort::sort;
 use crate::task::checkpoint;
 
 /// Leaves that a thread takes at a time.
@@ -98,16 +99,6 @@ fn sharpen(edges: &mut Vec<Edge>, points: &Points, scale: &Scale, mst: impl Fn(&
             short.map(|(ends, length)| Edge::new(length, ends.map(|end| rows[end as usize]))),
         );
     }
-}
-
-/// The standard library's sort, in pieces that threads can share and a cancelled call can skip.
-fn sort(edges: &mut [Edge]) {
-    checkpoint();
-    if edges.len() <= 1 << 17 {
-        return edges.sort_unstable();
-    }
-    let (low, _, high) = edges.select_nth_unstable(edges.len() / 2);
-    [low, high].into_par_iter().for_each(sort);
 }
 
 #[cfg(test)]
