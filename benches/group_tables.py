@@ -6,9 +6,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
-from group_tasks import DRAWS, Array, blurred_entropy
 from numpy.random import Generator
 from scipy import special, stats
+
+from group_tasks import DRAWS, Array, blurred_entropy
 
 Columns = Sequence[Any]
 Draw = Callable[[int, Generator], Any]

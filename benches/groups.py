@@ -7,16 +7,16 @@ import argparse
 from collections.abc import Callable, Iterator
 from typing import Any
 
-import beyond_normal
-import group_tables
-import group_tasks
 import numpy as np
-from common import best_time, print_table
-from group_tasks import Array
 from scipy import special
 from scipy.spatial import KDTree
 
+import beyond_normal
+import group_tables
+import group_tasks
 import regomi
+from common import best_time, print_table
+from group_tasks import Array
 
 Rows = Iterator[tuple[str, ...]]
 SEEDS = range(100, 110)

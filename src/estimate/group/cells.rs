@@ -6,7 +6,7 @@
 use rayon::prelude::*;
 
 use super::cloud;
-use super::columns::{atoms, cells, distinct, rows_by_level, select, typical_size};
+use super::columns::{as_labels, atoms, cells, distinct, rows_by_level, select, typical_size};
 use super::reading::Reading;
 use crate::copula::{Column, NormalScores};
 use crate::estimate::pair::{self, Margin};
@@ -15,6 +15,9 @@ use crate::task::checkpoint;
 
 /// With fewer rows in the typical cell, counting reads low, and breaking ties may do better.
 const WELL_FILLED: usize = 50;
+/// In a small cell, columns agree by accident. A copy is taken for one if the chance of that is
+/// below about exp(-this).
+const NO_ACCIDENT: f64 = 20.0;
 
 /// I(x; y) from all of their columns at once, if there are rows enough.
 pub fn read(x: &[Column], y: &[Column], settings: &Settings) -> Option<Reading> {
@@ -41,7 +44,8 @@ pub fn pair(x: &Column, y: &Column, settings: &Settings) -> Reading {
 
 pub fn of_margins(x: &Margin, y: &Margin, settings: &Settings) -> Reading {
     let bound = x.entropy.min(y.entropy);
-    if x.column.is_constant() || y.column.is_constant() || x.column.is_copy_of(&y.column) {
+    let is_copy = x.column.is_copy_of(&y.column) && bound * x.column.len() as f64 > NO_ACCIDENT;
+    if x.column.is_constant() || y.column.is_constant() || is_copy {
         return Reading::exact(bound);
     }
     let estimate = pair::estimate(x, y, settings).expect("only a k-MST fails, and it was refused");
@@ -57,7 +61,7 @@ fn chain(x: &[Column], y: &[Column], counted: fn(&Column) -> bool, settings: &Se
         if other.is_constant() {
             return Reading::default();
         }
-        mean_over(own, |rows| {
+        mean_over(own, &|rows| {
             let labels = as_labels(&other.select(rows));
             match &distinct(&select(side, rows), &[])[..] {
                 _ if labels.is_constant() => Reading::default(),
@@ -67,14 +71,16 @@ fn chain(x: &[Column], y: &[Column], counted: fn(&Column) -> bool, settings: &Se
             }
         })
     };
-    let inside = mean_over(&Column::joint(&[a.clone(), b.clone()]), |rows| {
-        match [x, y].map(|side| distinct(&select(side, rows), &[])).each_ref().map(Vec::as_slice) {
-            [[], _] | [_, []] => Reading::default(),
-            [[x], [y]] => pair(x, y, settings),
-            [x, y] => {
-                let bound = (rows.len() as f64).ln();
-                cloud::between(x, y, settings).unwrap_or_default().at_most(bound)
-            }
+    let inside = mean_over(&Column::joint(&[a.clone(), b.clone()]), &|rows| match [x, y]
+        .map(|side| distinct(&select(side, rows), &[]))
+        .each_ref()
+        .map(Vec::as_slice)
+    {
+        [[], _] | [_, []] => Reading::default(),
+        [[x], [y]] => pair(x, y, settings),
+        [x, y] => {
+            let bound = (rows.len() as f64).ln();
+            cloud::between(x, y, settings).unwrap_or_default().at_most(bound)
         }
     });
     pair(&as_labels(&a), &as_labels(&b), settings)
@@ -84,7 +90,7 @@ fn chain(x: &[Column], y: &[Column], counted: fn(&Column) -> bool, settings: &Se
 }
 
 /// The mean over rows of a reading of their cell. A cell too small to read counts as 0.
-fn mean_over(cells: &Column, read: impl Fn(&[u32]) -> Reading + Sync) -> Reading {
+pub fn mean_over(cells: &Column, read: &(dyn Fn(&[u32]) -> Reading + Sync)) -> Reading {
     let mut parts = rows_by_level(cells);
     parts.retain(|rows| rows.len() >= MIN_ROWS);
     let weighted = |rows: &Vec<u32>| {
@@ -92,8 +98,4 @@ fn mean_over(cells: &Column, read: impl Fn(&[u32]) -> Reading + Sync) -> Reading
         read(rows) * (rows.len() as f64 / cells.len() as f64)
     };
     parts.par_iter().panic_fuse().map(weighted).collect::<Vec<_>>().into_iter().sum()
-}
-
-fn as_labels(cells: &Column) -> Column {
-    Column::new(cells.name(), cells.codes().iter().map(|&code| code.into()).collect(), true)
 }

@@ -2,21 +2,22 @@
 
 use std::sync::Arc;
 
-use rand::seq::SliceRandom;
-
-use super::columns::{rows_by_level, some_rows, typical_size};
+use super::columns::{rows_by_level, select, shuffle, some_rows, typical_size};
 use super::profile::{FAR, Neighbours, Profile};
 use super::reading::{Noisy, Reading};
 use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
 use crate::estimate::Settings;
 use crate::estimate::gaussian::Chance;
 use crate::points::Points;
-use crate::random::stream;
 
 /// A cloud with fewer rows for each column shows only noise.
 const ROWS_PER_COLUMN: usize = 3;
 /// In more dimensions, neighbours are hardly nearer than other points, and edges add only noise.
 const MAX_GRAPH_COLUMNS: usize = 20;
+/// A null is made of about so many rows, or of one shuffle.
+const SHUFFLED_ROWS: usize = 4000;
+/// A Gaussian part that overstates by more than this is that of two sheets or sets of clusters.
+const MISFIT: f64 = 0.1;
 /// The rows that are paired with each other to check the Gaussian part.
 const CHECKED_ROWS: usize = 256;
 
@@ -33,20 +34,26 @@ pub fn between(x: &[Column], y: &[Column], settings: &Settings) -> Option<Readin
         [&ranks, x_ranks, y_ranks].map(|ranks| Whitened::new(scores.points(ranks), dim));
 
     let fitted = joint.log_growth - x_alone.log_growth - y_alone.log_growth;
-    let chance = Chance::new(n, x.len()..dim);
-    let mut gaussian = Noisy { value: fitted - chance.mean, variance: chance.variance };
+    // Each column of y is regressed on x and the columns before it, and on those alone.
+    let [with, without] = [x.len()..dim, 0..y.len()].map(|widths| Chance::new(n, widths));
+    let mut gaussian = Noisy {
+        value: fitted - (with.mean - without.mean),
+        variance: with.variance - without.variance,
+    };
     let mut rest = Noisy::default();
     if dim <= MAX_GRAPH_COLUMNS && n > 2 * FAR {
         let neighbours = Neighbours::new(settings, n);
+        let rows = some_rows(n, graph_rows(dim), settings.seed);
+        let profile = |cloud: &Whitened| Profile::of(&cloud.narrow().select(&rows), &neighbours);
         let shuffled = |order: Vec<u32>| {
             let moved = |ranks: &Arc<Vec<u32>>| {
                 Arc::new(order.iter().map(|&row| ranks[row as usize]).collect())
             };
             let ranks: Vec<_> = x_ranks.iter().map(moved).chain(y_ranks.iter().cloned()).collect();
-            Profile::of(&Whitened::new(scores.points(&ranks), dim).narrow(), &neighbours)
+            profile(&Whitened::new(scores.points(&ranks), dim))
         };
         let null: Profile = shuffles(n, settings.seed).map(shuffled).sum();
-        rest = Profile::of(&joint.narrow(), &neighbours).gain_over(&null, &neighbours, dim);
+        rest = profile(&joint).gain_over(&null, &neighbours, dim);
     }
     // One column of normal scores is Gaussian, and then the Gaussian part is a lower bound.
     if x.len().min(y.len()) > 1 && gaussian.settled() > 0.0 {
@@ -54,6 +61,10 @@ pub fn between(x: &[Column], y: &[Column], settings: &Settings) -> Option<Readin
         gaussian.value -= excess;
         // A negative rest is the graph's own sight of the same excess.
         rest.value += excess.min(-rest.value).max(0.0);
+        if excess > MISFIT {
+            // Whitening has stretched them across more than along, and edges miscount the volume.
+            rest.value = rest.value.min(0.0);
+        }
     }
     Some(Reading { gaussian, rest })
 }
@@ -61,6 +72,10 @@ pub fn between(x: &[Column], y: &[Column], settings: &Settings) -> Option<Readin
 /// I(labels; columns): how much nearer the rows of one label lie than as many random rows.
 pub fn by_label(labels: &Column, columns: &[Column], settings: &Settings) -> Reading {
     let (n, dim) = (labels.len(), columns.len());
+    if n > graph_rows(dim) {
+        let rows = some_rows(n, graph_rows(dim), settings.seed);
+        return by_label(&labels.select(&rows), &select(columns, &rows), settings);
+    }
     let mut classes = rows_by_level(labels);
     let typical = typical_size(labels);
     if dim > MAX_GRAPH_COLUMNS || n < ROWS_PER_COLUMN * dim || typical < 3 {
@@ -86,13 +101,15 @@ pub fn by_label(labels: &Column, columns: &[Column], settings: &Settings) -> Rea
     Reading { rest, ..Reading::default() } * share
 }
 
+/// The most rows in a graph. The more columns, the nearer a search comes to comparing all pairs,
+/// and the less more rows help.
+fn graph_rows(dim: usize) -> usize {
+    1 << 32usize.saturating_sub(2 * dim).max(15)
+}
+
 /// Random orders of `n` rows: several for few rows, where they are cheap and the noise is large.
 fn shuffles(n: usize, seed: u64) -> impl Iterator<Item = Vec<u32>> {
-    (0..(4000 / n).clamp(1, 4) as u64).map(move |round| {
-        let mut order: Vec<u32> = (0..n as u32).collect();
-        order.shuffle(&mut stream(&[seed, round, u64::from_le_bytes(*b"shuffled")]));
-        order
-    })
+    (0..(SHUFFLED_ROWS / n).clamp(1, 4) as u64).map(move |round| shuffle(n, &[seed, round]))
 }
 
 struct Whitened {

@@ -1,5 +1,6 @@
 //! Lists of complete columns: their rows, their copies, and the cells that their atoms make.
 
+use rand::seq::SliceRandom;
 use rand::seq::index::sample;
 
 use crate::copula::Column;
@@ -31,6 +32,13 @@ pub fn some_rows(n: usize, most: usize, seed: u64) -> Vec<u32> {
     rows
 }
 
+/// `n` rows in a random order, which no other use of these `seeds` shares.
+pub fn shuffle(n: usize, seeds: &[u64]) -> Vec<u32> {
+    let mut order: Vec<u32> = (0..n as u32).collect();
+    order.shuffle(&mut stream(&[seeds, &[u64::from_le_bytes(*b"shuffled")]].concat()));
+    order
+}
+
 /// Whether each level is an atom, unless none is.
 pub fn atoms(column: &Column) -> Option<Vec<bool>> {
     let counts = column.has_ties().then(|| column.counts())?;
@@ -51,6 +59,10 @@ pub fn cells(columns: &[Column], counted: impl Fn(&Column) -> bool) -> Option<Co
     };
     let parts: Vec<_> = columns.iter().filter(|column| counted(column)).filter_map(split).collect();
     (!parts.is_empty()).then(|| Column::joint(&parts))
+}
+
+pub fn as_labels(column: &Column) -> Column {
+    Column::new(column.name(), column.codes().iter().map(|&code| code.into()).collect(), true)
 }
 
 pub fn rows_by_level(column: &Column) -> Vec<Vec<u32>> {

@@ -1,5 +1,6 @@
 //! Simple functions of a group's columns, and the search for those that predict another group.
 
+use std::collections::BTreeMap;
 use std::f32::consts::PI;
 
 use nalgebra::{DMatrix, DVector};
@@ -11,11 +12,11 @@ use crate::copula::{Column, NormalScores};
 use crate::task::checkpoint;
 
 /// Cosines of the rank, with up to this many half-periods, can follow a curve.
-const WAVES: u8 = 8;
+const WAVES: usize = 8;
 /// Only a column's commonest atoms are features.
 pub const MAX_ATOMS: usize = 16;
 /// Products are tried among this many plain terms at most.
-const MAX_FACTORS: usize = 64;
+const MAX_FACTORS: usize = 128;
 const MAX_CHOSEN: usize = 40;
 /// The search looks at so many rows, and at fewer if it would hold more than `MAX_VALUES`.
 const SEARCHED_ROWS: usize = 4096;
@@ -28,7 +29,7 @@ pub const FALSE_ALARMS: f64 = 0.005;
 pub enum Term {
     Score(usize),
     /// cos(k pi rank / n)
-    Wave(usize, u8),
+    Wave(usize, usize),
     /// Whether the row is at this level.
     Is(usize, u32),
 }
@@ -82,6 +83,7 @@ pub struct Features {
     /// The group's columns, and then perhaps its rows' distance from the centre.
     sources: Vec<Source>,
     width: usize,
+    waves: usize,
 }
 
 impl Features {
@@ -96,7 +98,12 @@ impl Features {
             }
             sources.push(Source::new(&Column::from_numbers("radius", radii)));
         }
-        Self { sources, width: columns.len() }
+        Self { sources, width: columns.len(), waves: WAVES }
+    }
+
+    /// With more waves if the columns are few, so that seasons and other fast curves are followed.
+    pub fn detailed(columns: &[Column]) -> Self {
+        Self { waves: (8 * WAVES / columns.len()).clamp(WAVES, 4 * WAVES), ..Self::new(columns) }
     }
 
     pub fn len(&self) -> usize {
@@ -106,6 +113,12 @@ impl Features {
     /// The score of each ordered column, and the indicators of each nominal one.
     pub fn plain(&self) -> Vec<Feature> {
         self.plain_terms().map(Feature::from).collect()
+    }
+
+    /// The [`Self::plain`] features on all rows, each on its own scale.
+    pub fn axes(&self) -> Vec<Vec<f32>> {
+        let rows: Vec<u32> = (0..self.len() as u32).collect();
+        self.plain_terms().map(|term| self.term(term, &rows)).collect()
     }
 
     fn plain_terms(&self) -> impl Iterator<Item = Term> {
@@ -135,7 +148,7 @@ impl Features {
         let mut all = self.plain();
         for (at, source) in self.sources.iter().enumerate().filter(|(_, source)| source.bends()) {
             all.push(Feature(Term::Score(at), Some(Term::Score(at))));
-            all.extend((1..=WAVES).map(|k| Feature::from(Term::Wave(at, k))));
+            all.extend((1..=self.waves).map(|k| Feature::from(Term::Wave(at, k))));
             all.extend(source.common.iter().map(|&level| Feature::from(Term::Is(at, level))));
         }
         let factors: Vec<_> = self.plain_terms().take(MAX_FACTORS).collect();
@@ -167,13 +180,19 @@ impl Features {
     }
 
     fn values_at(&self, features: &[Feature], rows: &[u32]) -> DMatrix<f64> {
-        let mut values = vec![1.0; rows.len() * features.len()];
-        for (values, feature) in values.chunks_mut(rows.len()).zip(features) {
+        let mut values = Vec::with_capacity(rows.len() * features.len());
+        let mut factors = BTreeMap::new();
+        for &Feature(first, second) in features {
             checkpoint();
-            for term in [Some(feature.0), feature.1].into_iter().flatten() {
-                let factors = self.term(term, rows);
-                values.iter_mut().zip(factors).for_each(|(value, by)| *value *= f64::from(by));
+            let Some(second) = second else {
+                values.extend(self.term(first, rows).into_iter().map(f64::from));
+                continue;
+            };
+            for term in [first, second] {
+                factors.entry(term).or_insert_with(|| self.term(term, rows));
             }
+            let products = factors[&first].iter().zip(&factors[&second]);
+            values.extend(products.map(|(&a, &b)| f64::from(a) * f64::from(b)));
         }
         standardized(DMatrix::from_vec(rows.len(), features.len(), values))
     }
@@ -221,10 +240,14 @@ impl Features {
         while chosen.len() < MAX_CHOSEN.min(rows.len() / 8) {
             checkpoint();
             let mut best = (0.0, 0, 0);
-            for target in (0..targets.len()).filter(|&at| target_left[at] > 1e-6) {
-                for own in (0..candidates.len()).filter(|&at| own_left[at] > 1e-4) {
-                    let left = own_left[own] * target_left[target];
-                    let explained: f64 = covariances[(own, target)].powi(2) / left;
+            let weights = own_left.map(|left: f64| if left > 1e-4 { left.recip() } else { 0.0 });
+            let by_target = covariances.as_slice().chunks(candidates.len()).enumerate();
+            for (target, covariances) in by_target.filter(|(at, _)| target_left[*at] > 1e-6) {
+                let scale: f64 = 1.0 / target_left[target];
+                for (own, (covariance, weight)) in
+                    covariances.iter().zip(weights.as_slice()).enumerate()
+                {
+                    let explained = covariance * covariance * weight * scale;
                     if explained > best.0 + 1e-9 {
                         best = (explained, own, target);
                     }

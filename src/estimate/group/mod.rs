@@ -1,15 +1,17 @@
 //! Information between groups of columns, and given others. docs/groups.md has the method.
 //!
 //! From the top down: [`condition`] reduces a conditional question to plain ones, [`views`] looks
-//! for the columns and summaries in which dependence shows best, [`cells`] counts what is discrete
-//! in a view, and [`cloud`] reads the rest off a graph.
+//! for the members, columns and summaries in which dependence shows best, [`cells`] counts what is
+//! discrete in a view, and [`cloud`] reads the rest off a graph. [`balls`] serves separate classes.
 
+mod balls;
 mod cells;
 mod cloud;
 pub mod columns;
 mod condition;
 mod features;
 pub mod linear;
+mod members;
 mod profile;
 mod reading;
 mod summary;

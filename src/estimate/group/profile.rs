@@ -6,6 +6,7 @@ use nalgebra::{SMatrix, SVector};
 use statrs::function::gamma::digamma;
 
 use super::reading::Noisy;
+use crate::estimate::gaussian::shrink;
 use crate::estimate::{GraphKind, Settings};
 use crate::graph::lengths::map_chunks;
 use crate::graph::mst::{Algorithm, mst};
@@ -134,9 +135,10 @@ impl Profile {
             Noisy { value: dimension * (null.value - data.value), variance }
         };
         let mut average = gain(unit(AVERAGE));
-        if ranks.extrapolate {
+        // Where edges show no dependence, there is no bias to extrapolate away.
+        if ranks.extrapolate && average.settled() > 0.0 {
             let step = gain(intercept(dimension) - unit(AVERAGE));
-            average.value += step.settled();
+            average.value += shrink(step.value.max(0.0), 2.0 * step.variance);
         }
         average
     }
@@ -162,11 +164,21 @@ fn unit(term: usize) -> Terms {
 /// The weights that extrapolate to rank 0 by least squares. Curvature biases the estimate at rank
 /// k by an amount that grows as the squared edge, k^(2 / dimension).
 fn intercept(dimension: f64) -> Terms {
-    let power = 2.0;
     let squares = SVector::<f64, FAR>::from_fn(|at, _| {
-        (digamma(at as f64 + 1.0) * power / dimension.max(1.0)).exp()
+        (digamma(at as f64 + 1.0) * 2.0 / dimension.max(1.0)).exp()
     });
     let centred = squares.add_scalar(-squares.mean());
     let weights = centred * (-squares.mean() / centred.norm_squared());
     weights.add_scalar(1.0 / FAR as f64).fixed_resize(0.0)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn extrapolation_removes_a_bias_that_grows_as_the_squared_edge() {
+        let biased = Terms::from_fn(|at, _| 1.5 - 0.3 * (digamma(at as f64 + 1.0) / 3.0).exp());
+        assert!((intercept(6.0).dot(&biased) - 1.5).abs() < 1e-12);
+    }
 }

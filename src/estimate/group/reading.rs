@@ -3,10 +3,10 @@
 use std::iter::Sum;
 use std::ops::{Add, Mul, Sub};
 
-use crate::estimate::gaussian::{Estimate, shrink};
+use crate::estimate::gaussian::Estimate;
 
-/// A value counts once it is this many variances, squared, from 0: two standard deviations.
-const STANDS_OUT: f64 = 4.0;
+/// A value starts to count at this many standard deviations from 0.
+const STANDS_OUT: f64 = 3.0;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Noisy {
@@ -16,9 +16,10 @@ pub struct Noisy {
 }
 
 impl Noisy {
-    /// As much of the value as stands out from its noise.
+    /// As much of the value as stands out from its noise: nearly all of it at twice the threshold.
     pub fn settled(self) -> f64 {
-        shrink(self.value, STANDS_OUT * self.variance)
+        let noise = (STANDS_OUT.powi(2) * self.variance / self.value.powi(2)).powi(2);
+        if noise < 1.0 { self.value * (1.0 - noise) } else { 0.0 }
     }
 }
 

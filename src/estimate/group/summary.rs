@@ -69,3 +69,28 @@ fn unfitted(fitted: f64, widths: [usize; 2], n: usize) -> Option<f64> {
     let (square, linear) = ((1.0 - a) * (1.0 - b), fitted - a - b + 2.0 * a * b);
     Some((linear + (linear * linear - 4.0 * square * a * b).max(0.0).sqrt()) / (2.0 * square))
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::estimate::group::linear::standardized;
+    use crate::estimate::null::normal_points;
+    use crate::random::stream;
+
+    #[test]
+    fn the_gain_from_fitting_is_taken_back() {
+        let (n, width, rho, samples) = (400, 30, 0.7f64, 20);
+        let found = |seed| {
+            let points = normal_points(n, 2 * width, &mut stream(&[seed]));
+            let [x, mut y] = [0, width]
+                .map(|first| DMatrix::from_fn(n, width, |row, at| points.row(row)[first + at]));
+            y.column_mut(0).axpy(rho, &x.column(0), (1.0 - rho * rho).sqrt());
+            let summary = summarize([x, y].map(standardized), [false; 2], 1).unwrap();
+            assert!(summary.overfit > 0.05);
+            summary.gaussian
+        };
+        let mean = (0..samples).map(found).sum::<f64>() / samples as f64;
+        let error = rho / (n as f64 * samples as f64).sqrt();
+        assert!((mean + (1.0 - rho * rho).ln() / 2.0).abs() < 4.0 * error, "{mean}");
+    }
+}

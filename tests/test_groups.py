@@ -1,0 +1,175 @@
+"""Groups and conditions against known answers."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn import datasets
+
+import group_tables
+import group_tasks
+import regomi
+
+TABLES = group_tables.tables()
+CONDITIONS = group_tables.conditions()
+
+
+def mean_estimate(case, samples, **keywords):
+    rngs = (np.random.default_rng([1, seed]) for seed in range(samples))
+    return np.mean([regomi.mutual_info(**case.sample(rng), **keywords) for rng in rngs])
+
+
+def gaussian(rng, n, widths, rho):
+    """Groups in which each column of the narrower has correlation `rho` with one of the other."""
+    x, y = (rng.normal(size=(n, width)) for width in widths)
+    shared = min(widths)
+    y[:, :shared] = rho * x[:, :shared] + np.sqrt(1 - rho**2) * y[:, :shared]
+    return x, y, -shared * np.log(1 - rho**2) / 2
+
+
+@pytest.mark.parametrize("widths", [(1, 3), (3, 3), (2, 12), (25, 25)])
+def test_gaussian_groups_read_their_closed_form(widths):
+    n, rho = 2000, 0.5
+    x, y, truth = gaussian(np.random.default_rng(1), n, widths, rho)
+    spread = rho * np.sqrt(min(widths) / n)
+    assert regomi.mutual_info(x, y) == pytest.approx(truth, abs=4 * spread)
+
+
+@pytest.mark.parametrize("graph", ["mst", "tsp"])
+def test_other_graphs_see_a_curved_dependence(graph):
+    task = group_tasks.cross(2, 0.8)
+    x, y = task.sample(1000, np.random.default_rng(1))
+    assert regomi.mutual_info(x, y, graph=graph) == pytest.approx(task.information, abs=0.15)
+
+
+@pytest.mark.parametrize("widths", [(2, 2), (1, 30), (30, 1), (15, 15)])
+def test_raw_values_average_zero_under_independence(widths):
+    rng = np.random.default_rng(1)
+    x, y = (rng.normal(size=(60, 200, width)) for width in widths)
+    values = regomi.mutual_info(x, y, clip=False)
+    assert abs(values.mean()) < 4 * values.std() / np.sqrt(len(values))
+
+
+@pytest.mark.parametrize("name", TABLES)
+def test_a_table_reads_its_information_and_no_less_than_a_member(name):
+    case, rng = TABLES[name], np.random.default_rng(1)
+    x, y = case.sample(rng).values()
+    whole, noise = regomi.mutual_info(x, y), 1 / np.sqrt(case.rows)
+    assert whole == pytest.approx(case.information, abs=0.05 + 3 * noise)
+    assert whole >= max(regomi.scores(x, y[column]).max() for column in y) - noise / 2
+    assert regomi.mutual_info(x, y.sample(frac=1, random_state=rng, ignore_index=True)) < noise
+
+
+def test_xor_is_counted():
+    assert mean_estimate(TABLES["xor"], 1) == pytest.approx(np.log(2), abs=0.02)
+    assert mean_estimate(CONDITIONS["given xor"], 1) == pytest.approx(np.log(2), abs=0.02)
+
+
+def test_xor_is_found_among_many_idle_bits():
+    bits = np.random.default_rng(1).integers(2, size=(400, 100))
+    assert regomi.mutual_info(bits, bits[:, 3] ^ bits[:, 70]) == pytest.approx(np.log(2), abs=0.02)
+
+
+def test_a_faint_curved_member_is_not_lost_among_many_rows():
+    rng = np.random.default_rng(1)
+    x = rng.random((30_000, 24))
+    y = 0.25 * np.sin(40 * x[:, 0]) + rng.normal(size=len(x))
+    member = regomi.mutual_info(x[:, 0], y)
+    assert member > 0.005
+    assert regomi.mutual_info(x, y) >= member - 0.002
+
+
+@pytest.mark.parametrize(
+    ("name", "least"), [("wine", 0.85), ("breast_cancer", 0.5), ("digits", 2.1)]
+)
+def test_features_tell_the_class_as_a_classifier_shows(name, least):
+    """By Fano's inequality, 98% right on the digits takes 2.16 nats."""
+    x, y = getattr(datasets, f"load_{name}")(return_X_y=True)
+    assert least <= regomi.mutual_info(x, y) <= regomi.entropy(y.astype(str)) + 0.01
+
+
+def test_many_classes_that_lie_apart_read_their_entropy():
+    rng = np.random.default_rng(1)
+    label = np.arange(1500) % 30
+    x = 5 * rng.normal(size=(30, 10))[label] + rng.normal(size=(1500, 10))
+    assert regomi.mutual_info(x, label.astype(str)) == pytest.approx(np.log(30), abs=0.03)
+
+
+def test_functions_of_a_member_add_nothing():
+    x, noise = np.random.default_rng(1).normal(size=(2, 2000))
+    y = x + noise
+    value = regomi.mutual_info(np.c_[x, x**2, np.sin(3 * x)], np.c_[y, y**2])
+    assert value == pytest.approx(regomi.mutual_info(x, y), abs=0.05)
+
+
+NOISE = {
+    "45 + 45 columns, 100 rows": lambda rng: rng.normal(size=(2, 100, 45)),
+    "100 + 100 columns, 30 rows": lambda rng: rng.normal(size=(2, 30, 100)),
+    "rare values": lambda rng: rng.normal(size=(2, 500, 10)) * (rng.random((2, 500, 10)) < 0.035),
+    "sparse cells": lambda rng: rng.integers(2, size=(2, 200, 5)),
+    "heavy tails": lambda rng: rng.normal(size=(2, 500, 4)) / rng.normal(size=(2, 500, 1)),
+    "curves": lambda rng: rng.normal(size=(2, 500, 1)) ** [1, 2, 4],
+    "repeated rows": lambda rng: [rng.random((50, 3))[rng.integers(50, size=500)] for _ in "xy"],
+}
+
+
+@pytest.mark.parametrize("name", NOISE)
+def test_independent_groups_read_about_zero(name):
+    samples = (NOISE[name](np.random.default_rng([1, seed])) for seed in range(8))
+    assert np.mean([regomi.mutual_info(*sample) for sample in samples]) < 0.02
+
+
+@pytest.mark.parametrize("name", CONDITIONS)
+def test_a_condition_leaves_what_is_known(name):
+    case = CONDITIONS[name]
+    tolerance = 0.06 if case.information or "squared" in name else 0.03
+    assert mean_estimate(case, 3) == pytest.approx(case.information, abs=tolerance)
+
+
+@pytest.mark.parametrize("name", ["one sine, linked", "three linear, linked", "20 linear, linked"])
+def test_a_link_beside_simple_conditions_is_read_closely(name):
+    case = CONDITIONS[name]
+    assert mean_estimate(case, 4) == pytest.approx(case.information, abs=0.03)
+
+
+def test_a_shared_season_is_no_link():
+    rng, day = np.random.default_rng(1), np.arange(3000)
+    x, y = np.sin(2 * np.pi * day / 365) + 0.3 * rng.normal(size=(2, len(day)))
+    assert regomi.mutual_info(x, y) > 0.5
+    assert regomi.mutual_info(x, y, given=day) < 0.03
+
+
+def test_functions_of_the_condition_say_nothing_more():
+    z, noise = np.random.default_rng(1).normal(size=(2, 2000))
+    for x in (z, -np.exp(z), z > 0, z**2):
+        assert regomi.mutual_info(x, z + z**2 + noise, given=z) < 0.03
+    assert regomi.mutual_info(z**2, np.sin(z), given=z) < 0.03
+
+
+def test_total_correlation_counts_discrete_columns():
+    rng = np.random.default_rng(1)
+    one_hot = np.eye(10)[rng.permutation(2000) % 10]
+    assert regomi.total_correlation(one_hot) == pytest.approx(0.948, abs=0.02)
+    a, b = rng.integers(2, size=(2, 2000))
+    x, y, shared = gaussian(rng, 2000, (1, 1), 0.6)
+    table = pd.DataFrame({"a": a.astype(str), "b": b, "xor": a ^ b, "x": x[:, 0], "y": y[:, 0]})
+    assert regomi.total_correlation(table) == pytest.approx(np.log(2) + shared, abs=0.06)
+    assert regomi.total_correlation(rng.integers(3, size=(2000, 12))) < 0.02
+
+
+def test_conditions_that_the_rows_cannot_serve_are_refused():
+    rng = np.random.default_rng(1)
+    x, y = rng.normal(size=(2, 100))
+    with pytest.raises(ValueError, match="given has 40 columns, too many for 100"):
+        regomi.mutual_info(x, y, given=rng.normal(size=(100, 40)))
+    with pytest.raises(ValueError, match="merge labels"):
+        regomi.mutual_info(x, y, given=(np.arange(100) // 2).astype(str))
+    with pytest.raises(ValueError, match="kmst"):
+        regomi.mutual_info(x, y, given=x + y, graph="kmst", keep=0.9)
+
+
+@pytest.mark.parametrize(("count", "rho"), [(100, 0), (100, 0.6), (300, 0)])
+def test_integer_identifiers_are_held_fixed_like_labels(count, rho):
+    case = group_tables.driven(
+        group_tables.levels(1, count), lambda z: group_tables.effect(z[0]), rho
+    )
+    assert mean_estimate(case, 3) == pytest.approx(case.information, abs=0.06 if rho else 0.03)
