@@ -1,13 +1,11 @@
 //! Dense ranks of 64-bit keys.
 
 use super::MISSING;
+use crate::sort::sort;
 use crate::task::checkpoint;
 
 /// The key of a missing value.
 pub const MISSING_KEY: u64 = u64::MAX;
-
-/// Slices up to this long are sorted in one go, on one thread.
-const SORT_WHOLE: usize = 1 << 17;
 
 /// A key that sorts as the number does. Both zeros have the same key, and NaN is missing.
 #[inline]
@@ -95,16 +93,6 @@ pub(super) fn close_gaps(codes: &mut [u32], bound: usize) -> usize {
     levels as usize
 }
 
-/// Sorts in place, in parallel, with a checkpoint between parts.
-fn sort(words: &mut [u64]) {
-    if words.len() <= SORT_WHOLE {
-        return words.sort_unstable();
-    }
-    checkpoint();
-    let (below, _, above) = words.select_nth_unstable(words.len() / 2);
-    rayon::join(|| sort(below), || sort(above));
-}
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
@@ -131,7 +119,7 @@ mod tests {
             |_| MISSING_KEY,
         ];
         for draw in draws {
-            for len in [0, 1, 2, 17, 1000, 3 * SORT_WHOLE] {
+            for len in [0, 1, 2, 17, 1000, 400_000] {
                 let mut rng = stream(&[len as u64]);
                 let keys: Vec<u64> = (0..len).map(|_| draw(&mut rng)).collect();
                 assert!(dense_ranks(keys.clone()) == naive(&keys), "{len} keys");
