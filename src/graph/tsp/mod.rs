@@ -59,8 +59,9 @@ fn sorted_rows(points: &Points) -> Vec<u32> {
     keyed.iter().map(|&(_, row)| row).collect()
 }
 
+/// The tour of distinct points in lexical order, which in one dimension is the shortest already.
 fn distinct_tour(points: &Points) -> Vec<u32> {
-    if points.len() < 4 {
+    if points.len() < 4 || points.dim() == 1 {
         return (0..points.len() as u32).collect();
     }
     // In the order of a kd-tree's leaves, neighbours in space are neighbours in memory.
