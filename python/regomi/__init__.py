@@ -5,22 +5,31 @@ from typing import Any
 
 from regomi._core import __version__
 from regomi._entropy import entropy
-from regomi._inference import PairwiseTest, pairwise_test
+from regomi._inference import (
+    Interval,
+    PairwiseTest,
+    Significance,
+    confidence_interval,
+    independence_test,
+    pairwise_test,
+)
 from regomi._information import copula, mutual_info, total_correlation
 from regomi._tables import pairwise, scores
 
 _SUBMODULES = ("graphs", "images", "plot", "series", "sklearn")
 _NAMES = {
     "robust_entropy": "_robust",
-    "independence_test": "_inference",
-    "confidence_interval": "_inference",
 }
 
 __all__ = [
+    "Interval",
     "PairwiseTest",
+    "Significance",
     "__version__",
+    "confidence_interval",
     "copula",
     "entropy",
+    "independence_test",
     "mutual_info",
     "pairwise",
     "pairwise_test",

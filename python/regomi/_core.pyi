@@ -33,6 +33,27 @@ def pairs(
     options: Options,
     runner: Runner,
 ) -> list[_Floats]: ...
+def independence_test(
+    samples: Sequence[Sequence[_Columns]],
+    is_batch: bool,
+    count: int,
+    options: Options,
+    runner: Runner,
+) -> _Floats: ...
+def confidence_interval(
+    samples: Sequence[Sequence[_Columns]],
+    is_batch: bool,
+    level: float,
+    count: int,
+    options: Options,
+    runner: Runner,
+) -> _Floats: ...
+def lagged_info(
+    series: Sequence[_Columns], lags: Sequence[int], count: int, options: Options, runner: Runner
+) -> tuple[_Floats, int, _Floats]: ...
+def transfer_entropy(
+    series: Sequence[_Columns], lag: int, history: int, count: int, options: Options, runner: Runner
+) -> tuple[_Floats, int, _Floats]: ...
 def pair_tests(
     left: _Columns, right: _Columns | None, given: _Columns, options: Options, runner: Runner
 ) -> _Floats: ...

@@ -7,10 +7,30 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
+from regomi._columns import Column
 from regomi._inputs import MATRIX_LIMIT, NO_LIMIT, Sample, read_together
-from regomi._options import InfoKeywords, Options, Report, parse
+from regomi._options import InfoKeywords, Options, Report, integer, parse, real
 from regomi._progress import reporting
 from regomi._tables import PairMeasures
+
+MAX_RESAMPLES = 1_000_000
+
+
+@dataclass(frozen=True)
+class Significance:
+    """An estimate, and how often independence would give as much evidence."""
+
+    statistic: Any
+    pvalue: Any
+
+
+@dataclass(frozen=True)
+class Interval:
+    """An estimate, and the ends of its confidence interval."""
+
+    estimate: Any
+    low: Any
+    high: Any
 
 
 @dataclass(frozen=True)
@@ -30,6 +50,102 @@ class PairEvidence(PairMeasures):
 
     pvalue: NDArray[np.float64]
     adjusted: NDArray[np.float64]
+
+
+def independence_test(
+    x: Any,
+    y: Any,
+    *,
+    given: Any = None,
+    n_resamples: int = 999,
+    progress: bool | Report = False,
+    **keywords: Unpack[InfoKeywords],
+) -> Significance:
+    """Tests whether `x` and `y` are independent, by shuffling.
+
+    The evidence is the best of several clues, from a trend to a fine table of counts, corrected for
+    taking the best. So the test can find a dependence that is too faint to lift the estimate off 0.
+    Rows must be independent of each other: for time series, see `regomi.series`.
+
+    Parameters
+    ----------
+    x, y, progress, **keywords
+        As for `mutual_info`. The keywords that choose an estimator change `statistic` alone.
+    given
+        A column or group to hold fixed. Rows are shuffled among their neighbours in it.
+    n_resamples
+        The number of shuffles, up to a million.
+
+    Returns
+    -------
+    `statistic`, which is `mutual_info`, and `pvalue`, which is at least 1 / (n_resamples + 1). A
+    batch gives arrays.
+
+    Examples
+    --------
+    >>> import numpy as np, regomi
+    >>> cause, a, b = np.random.default_rng(0).normal(size=(3, 500))
+    >>> x, y = cause + a, cause**2 + b
+    >>> regomi.independence_test(x, y).pvalue
+    0.001
+    >>> regomi.independence_test(x, y, given=cause).pvalue > 0.05
+    True
+    """
+    options = parse("independence_test", keywords, InfoKeywords)
+    count = resamples(n_resamples)
+    samples, is_batch = _columns(x, y, given)
+    with reporting(progress, "samples" if is_batch else "shuffles") as report:
+        rows = _core.independence_test(samples, is_batch, count, options, options.runner(report))
+    if is_batch:
+        return Significance(options.finish(rows[:, :-1]), rows[:, -1])
+    return Significance(options.finish(rows[0, :-1]), float(rows[0, -1]))
+
+
+def confidence_interval(
+    x: Any,
+    y: Any,
+    *,
+    given: Any = None,
+    level: float = 0.95,
+    n_resamples: int = 50,
+    progress: bool | Report = False,
+    **keywords: Unpack[InfoKeywords],
+) -> Interval:
+    """`mutual_info` with a confidence interval, from how it differs between halves of the rows.
+
+    The interval covers the spread from sample to sample. It does not cover the bias of a hard case,
+    such as a curved dependence among many columns. Rows must be independent of each other.
+
+    Parameters
+    ----------
+    x, y, given, progress, **keywords
+        As for `mutual_info`.
+    level
+        The share of such intervals that should hold the true value, between 0 and 1.
+    n_resamples
+        How many times the rows are split in two. Each costs about one estimate.
+
+    Returns
+    -------
+    `estimate`, `low` and `high`, each shaped as `mutual_info`'s result.
+
+    Examples
+    --------
+    >>> import numpy as np, regomi
+    >>> x, noise = np.random.default_rng(0).normal(size=(2, 1_000))
+    >>> interval = regomi.confidence_interval(x, x + noise)
+    >>> interval.low < 0.3466 < interval.high  # ln(2) / 2
+    True
+    """
+    options = parse("confidence_interval", keywords, InfoKeywords)
+    if real("level", level, above=0, at_most=1) == 1:
+        raise ValueError("level must be below 1")
+    count = resamples(n_resamples)
+    samples, is_batch = _columns(x, y, given)
+    with reporting(progress, "samples" if is_batch else "splits") as report:
+        runner = options.runner(report)
+        rows = _core.confidence_interval(samples, is_batch, float(level), count, options, runner)
+    return Interval(*map(options.finish, np.split(rows if is_batch else rows[0], 3, axis=-1)))
 
 
 def pairwise_test(
@@ -95,6 +211,15 @@ def assess_pairs(
         return _evidence(sample, None, condition, options, progress)
     [parts], _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
     return _evidence(parts[0], parts[1], parts[2], options, progress)
+
+
+def resamples(n_resamples: Any) -> int:
+    return integer("n_resamples", n_resamples, at_least=1, at_most=MAX_RESAMPLES)
+
+
+def _columns(x: Any, y: Any, given: Any) -> tuple[list[list[list[Column]]], bool]:
+    samples, is_batch = read_together({"x": x, "y": y, "given": given})
+    return [[part.columns() for part in sample] for sample in samples], is_batch
 
 
 def _evidence(

@@ -44,6 +44,24 @@ pub fn tabulate(entries: impl ExactSizeIterator<Item = Cell>, shape: [usize; 2])
     cells
 }
 
+/// Pearson's statistic, in rough standard deviations above its mean. That mean is exact, so tables
+/// with different margins compare.
+pub fn pearson(entries: Vec<Cell>) -> f64 {
+    let shape = entries.iter().fold([1, 1], |[a, b], cell| [a.max(cell.0 + 1), b.max(cell.1 + 1)]);
+    let (n, shape) = (entries.len() as f64, shape.map(|len| len as usize));
+    let cells = tabulate(entries.into_iter(), shape);
+    let [mut rows, mut columns] = shape.map(|len| vec![0.0; len]);
+    for &(a, b, count) in &cells {
+        rows[a as usize] += f64::from(count);
+        columns[b as usize] += f64::from(count);
+    }
+    let term =
+        |&(a, b, count): &Cell| f64::from(count).powi(2) / (rows[a as usize] * columns[b as usize]);
+    let free = |sizes: &[f64]| sizes.iter().filter(|&&size| size > 0.0).count() as f64 - 1.0;
+    let freedom = free(&rows) * free(&columns);
+    ((n - 1.0) * (cells.iter().map(term).sum::<f64>() - 1.0) - freedom) / freedom.max(1.0).sqrt()
+}
+
 /// Σ ln N!
 pub fn log_factorials(counts: impl Iterator<Item = u32>) -> f64 {
     static SMALL: std::sync::LazyLock<[f64; 256]> =

@@ -3,12 +3,12 @@
 use rayon::prelude::*;
 
 use super::axis::Axis;
-use super::pair::Pair;
+use super::independence::{closed_form, complete_sample, of_axes};
 use super::tail;
 use crate::copula::Column;
 use crate::error::{Result, try_vec};
 use crate::estimate::Settings;
-use crate::estimate::information::{Measure, complete};
+use crate::estimate::information::Measure;
 use crate::estimate::table::Table;
 use crate::task::checkpoint;
 
@@ -26,10 +26,8 @@ pub fn test(table: Table, settings: &Settings) -> Result<Vec<f64>> {
     let right_axes = right_axes.as_ref().unwrap_or(&left_axes);
     let pvalue = |i: usize, j: usize| match (&left_axes[i], &right_axes[j], table.given) {
         (Some(x), Some(y), []) => Some(of_axes(x, y)),
-        _ => {
-            let columns = [&table.left[i..=i], &right[j..=j], table.given].concat();
-            complete(&columns, settings).ok().map(|columns| of_columns(&columns))
-        }
+        _ => complete_sample([&table.left[i..=i], &right[j..=j], table.given], settings)
+            .map(closed_form),
     };
     let fill = |[i, j]: [usize; 2], measure: &Measure, cell: &mut [f64]| {
         let is_known = !measure.information[0].is_nan();
@@ -67,19 +65,4 @@ fn axes(columns: &[Column]) -> Vec<Option<Axis>> {
         (column.missing() == 0 && !column.is_constant()).then(|| Axis::new(column.clone()))
     };
     columns.par_iter().map(axis).collect()
-}
-
-/// For complete x, y and conditions, in this order.
-fn of_columns(columns: &[Column]) -> f64 {
-    match columns {
-        _ if columns[..2].iter().any(Column::is_constant) => 1.0,
-        [x, y] => of_axes(&Axis::new(x.clone()), &Axis::new(y.clone())),
-        _ => f64::NAN,
-    }
-}
-
-fn of_axes(x: &Axis, y: &Axis) -> f64 {
-    let key = |axis: &Axis| (axis.column.key(), axis.column.is_nominal());
-    let (x, y) = if key(x) <= key(y) { (x, y) } else { (y, x) };
-    tail::combined(&Pair::new(x, y).clues(0..x.column.len()))
 }

@@ -89,7 +89,7 @@ fn entropy<'py>(
     })
 }
 
-fn values(measure: Measure, is_batch: bool, settings: &Settings) -> Result<Vec<f64>> {
+pub fn values(measure: Measure, is_batch: bool, settings: &Settings) -> Result<Vec<f64>> {
     Ok(if is_batch { measure } else { measure.required(settings)? }.values(settings))
 }
 

@@ -1,0 +1,198 @@
+"""Samples for the tests of independence, with a known answer each."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from numpy.random import Generator
+from scipy import stats
+from scipy.signal import lfilter
+
+Draw = Callable[[Generator, int], Any]
+
+
+def labels(codes: Any) -> Any:
+    return codes.astype(str)
+
+
+def with_gaps(rng: Generator, values: Any, share: float = 0.3) -> Any:
+    return np.where(rng.random(values.shape) < share, np.nan, values)
+
+
+COLUMNS: dict[str, Draw] = {
+    "continuous": lambda rng, n: rng.normal(size=n),
+    "heavy-tailed": lambda rng, n: rng.standard_cauchy(n),
+    "tied": lambda rng, n: rng.normal(size=n).round(),
+    "80% zeros": lambda rng, n: (rng.random(n) < 0.2) * rng.random(n),
+    "rare events": lambda rng, n: rng.random(n) < 0.05,
+    "5 labels": lambda rng, n: labels(rng.integers(5, size=n)),
+    "many labels": lambda rng, n: labels(rng.zipf(1.5, n)),
+    "30% missing": lambda rng, n: with_gaps(rng, rng.normal(size=n)),
+}
+
+
+def _curve(shape: Callable[[Any], Any], noise: float) -> Draw:
+    def draw(rng: Generator, n: int) -> Any:
+        x = rng.uniform(-1, 1, n)
+        return x, shape(x) + noise * rng.normal(size=n)
+
+    return draw
+
+
+def gaussian(rng: Generator, n: int, rho: float) -> Any:
+    x, noise = rng.normal(size=(2, n))
+    return np.array([x, rho * x + np.sqrt(1 - rho**2) * noise])
+
+
+def _ring(rng: Generator, n: int) -> Any:
+    angle = rng.uniform(0, 2 * np.pi, n)
+    return np.array([np.cos(angle), np.sin(angle)]) + 0.2 * rng.normal(size=(2, n))
+
+
+def _spread(rng: Generator, n: int) -> Any:
+    x, noise = rng.normal(size=(2, n))
+    return x, noise * np.exp(0.25 * x)
+
+
+def _checkerboard(rng: Generator, n: int) -> Any:
+    x = rng.integers(4, size=n)
+    y = 2 * rng.integers(2, size=n) + (x + (rng.random(n) < 0.25)) % 2
+    return np.array([x, y]) + rng.random((2, n))
+
+
+SHAPES: dict[str, Draw] = {
+    "line, rho = 0.25": lambda rng, n: gaussian(rng, n, 0.25),
+    "ring, noise 0.2": _ring,
+    "parabola": _curve(np.square, 1.0),
+    "step": _curve(np.sign, 4.0),
+    "2 waves": _curve(lambda x: np.cos(2 * np.pi * x), 1.8),
+    "8 waves": _curve(lambda x: np.cos(8 * np.pi * x), 1.2),
+    "growing spread": _spread,
+    "checkerboard": _checkerboard,
+}
+
+
+def _caused(width: int, effects: Callable[..., Any], noise: float = 0.5) -> Draw:
+    """x and y are the `effects` of the columns of z, plus noise of their own."""
+
+    def draw(rng: Generator, n: int) -> Any:
+        z = rng.normal(size=(width, n))
+        return *(np.array(effects(*z)) + noise * rng.normal(size=(2, n))), z.T
+
+    return draw
+
+
+def _shared_spread(rng: Generator, n: int) -> Any:
+    z = rng.normal(size=(n, 3))
+    return *(np.exp(z[:, 0]) * rng.normal(size=(2, n))), z
+
+
+def _coins(rng: Generator, n: int) -> Any:
+    z = rng.normal(size=(n, 3))
+    return *(z[:, 0] + z[:, 1] * z[:, 2] > rng.logistic(0, 0.5, (2, n))), z
+
+
+def _many_labels(rng: Generator, n: int) -> Any:
+    z = rng.integers(n // 10, size=n)
+    return *(3 * rng.normal(size=n)[z] + rng.normal(size=(2, n))), labels(z)
+
+
+COMMON_CAUSES: dict[str, Draw] = {
+    "sin 2z and z²": _caused(1, lambda z: (np.sin(2 * z), z**2)),
+    "z² twice, noise 0.05": _caused(1, lambda z: (z**2, z**2), 0.05),
+    "product of 2": _caused(2, lambda a, b: (a * b, np.tanh(a * b))),
+    "wave in the sum of 3": _caused(3, lambda a, b, c: [np.sin(a + b + c)] * 2, 0.3),
+    "sum of 3, noise 0.1": _caused(3, lambda a, b, c: [a + b + c] * 2, 0.1),
+    "curves in 3 of 10": _caused(10, lambda a, b, c, *_: [a**2 + np.sin(2 * b) + abs(c)] * 2),
+    "wave in the radius of 5": _caused(
+        5, lambda *z: [np.cos(2 * np.linalg.norm(z, axis=0))] * 2, 0.3
+    ),
+    "shared spread": _shared_spread,
+    "two coins": _coins,
+    "labels of 10 rows": _many_labels,
+}
+
+
+def _linked(width: int, link: Callable[[Any, Any], Any], noise: float = 1.0) -> Draw:
+    """x and y follow the sum of z's columns, and y also gets a `link` of x's noise and that sum."""
+
+    def draw(rng: Generator, n: int) -> Any:
+        z, (a, b) = rng.normal(size=(n, width)), rng.normal(size=(2, n))
+        cause = z.sum(axis=1)
+        return cause + noise * a, np.sin(cause) + noise * (b + link(a, cause)), z
+
+    return draw
+
+
+LINKS: dict[str, Draw] = {
+    "line": _linked(1, lambda a, _: 0.2 * a),
+    "line, 3 conditions": _linked(3, lambda a, _: 0.2 * a),
+    "line, 3 conditions, noise 0.3": _linked(3, lambda a, _: 0.2 * a, 0.3),
+    "parabola, 2 conditions": _linked(2, lambda a, _: 0.25 * a**2),
+    "wave": _linked(1, lambda a, _: 0.5 * np.sin(4 * a)),
+    "slope that turns with z": _linked(1, lambda a, z: 0.4 * a * z),
+}
+
+
+def _gaussian_pair(rho: float) -> tuple[Draw, float]:
+    return lambda rng, n: gaussian(rng, n, rho), np.log(1 / (1 - rho**2)) / 2
+
+
+def _student_pair(rho: float, freedom: float) -> tuple[Draw, float]:
+    def draw(rng: Generator, n: int) -> Any:
+        return gaussian(rng, n, rho) / np.sqrt(rng.chisquare(freedom, n))
+
+    joint = stats.multivariate_t(shape=[[1, rho], [rho, 1]], df=freedom)
+    return draw, 2 * stats.t(freedom).entropy() - joint.entropy()
+
+
+def _coin(rng: Generator, n: int) -> Any:
+    coin = rng.integers(2, size=n)
+    return labels(coin), 2 * coin + rng.normal(size=n)
+
+
+KNOWN: dict[str, tuple[Draw, float]] = {
+    **{f"Gaussian, rho = {rho}": _gaussian_pair(rho) for rho in (0, 0.2, 0.6, 0.95)},
+    **{f"t with 3 degrees, rho = {rho}": _student_pair(rho, 3) for rho in (0, 0.6)},
+    "t with 1 degree, rho = 0.6": _student_pair(0.6, 1),
+    "rounded Gaussian, rho = 0.8": (lambda rng, n: gaussian(rng, n, 0.8).round(), 0.3942),
+    "a coin and a shifted Gaussian": (_coin, 0.3368),
+}
+
+
+def autoregressive(drive: Any, memory: float) -> Any:
+    return lfilter([1], [1, -memory], drive)
+
+
+def smooth(rng: Generator, n: int, width: float = 20) -> Any:
+    """White noise under a Gaussian window with this standard deviation."""
+    window = np.exp(-0.5 * (np.arange(-4 * width, 4 * width + 1) / width) ** 2)
+    return np.convolve(rng.normal(size=n + len(window) - 1), window, "valid")
+
+
+def _outages(rng: Generator, n: int) -> Any:
+    return np.where(np.arange(n) // (n // 10) % 3 == 1, np.nan, smooth(rng, n))
+
+
+def _cycle(rng: Generator, n: int) -> Any:
+    return np.sin((np.arange(n) + rng.uniform(0, 24)) * np.pi / 12) + rng.normal(size=n)
+
+
+SERIES: dict[str, Draw] = {
+    "white noise": lambda rng, n: rng.normal(size=n),
+    "AR(1), 0.99": lambda rng, n: autoregressive(rng.normal(size=n + 500), 0.99)[500:],
+    "smooth": smooth,
+    "smooth, same outages": _outages,
+    "smooth, as labels": lambda rng, n: labels(smooth(rng, n) // 5),
+    "random walk": lambda rng, n: rng.normal(size=n).cumsum(),
+    "trend and noise": lambda rng, n: np.linspace(0, 3, n) ** 2 + rng.normal(size=n),
+    "cycle of 24, any phase": _cycle,
+}
+
+TRANSFER = np.log(1.36) / 2
+
+
+def driven(rng: Generator, n: int) -> Any:
+    """White noise x, and y[t] = 0.5 y[t-1] + 0.6 x[t-1] + noise: it gets `TRANSFER` from x."""
+    x, noise = rng.normal(size=(2, n + 1))
+    return x[1:], autoregressive(0.6 * x[:-1] + noise[1:], 0.5)

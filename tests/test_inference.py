@@ -1,0 +1,232 @@
+"""Tests of independence, and intervals. benches/inference.py has the same checks at full size."""
+
+import itertools
+
+import inference_cases as cases
+import numpy as np
+import pandas as pd
+import polars as pl
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import stats
+from strategies import bent, tables
+
+import regomi
+from regomi._inference import assess_pairs
+
+
+def pvalues(draw, n, trials, n_resamples=39):
+    rng = np.random.default_rng(0)
+    found = []
+    for seed in range(trials):
+        x, y, *z = draw(rng, n)
+        keywords = {"given": z[0] if z else None, "n_resamples": n_resamples, "rng": seed}
+        found.append(regomi.independence_test(x, y, workers=1, **keywords).pvalue)
+    return np.array(found)
+
+
+def assert_rare(alarms, level=0.05):
+    """Fails for one seed in a thousand if the chance of an alarm is `level`."""
+    assert np.sum(alarms) <= stats.binom.ppf(0.999, len(alarms), level)
+
+
+@pytest.mark.parametrize("kind", cases.COLUMNS)
+def test_independent_columns_raise_few_alarms(kind):
+    draw = cases.COLUMNS[kind]
+    found = pvalues(lambda rng, n: (draw(rng, n), draw(rng, n)), 200, 200)
+    assert_rare(found <= 0.05)
+    if kind != "rare events":
+        assert np.sum(found <= 0.5) >= stats.binom.ppf(0.001, 200, 0.5)
+
+
+@pytest.mark.parametrize(
+    "cause", ["sin 2z and z²", "z² twice, noise 0.05", "product of 2", "two coins"]
+)
+def test_a_common_cause_raises_few_alarms(cause):
+    assert_rare(pvalues(cases.COMMON_CAUSES[cause], 500, 60) <= 0.05)
+
+
+def test_two_exact_functions_of_the_condition_raise_no_alarm():
+    for n in 300, 5_000:
+        z = np.random.default_rng(n).normal(size=n)
+        assert regomi.independence_test(z**2, np.cos(z), given=z, n_resamples=39).pvalue > 0.05
+
+
+@pytest.mark.parametrize(("shape", "power"), [("line, rho = 0.25", 0.8), ("ring, noise 0.2", 0.9)])
+def test_power(shape, power):
+    assert np.mean(pvalues(cases.SHAPES[shape], 200, 200, 199) <= 0.05) >= power
+
+
+@pytest.mark.parametrize("link", ["line", "parabola, 2 conditions", "wave"])
+def test_a_link_is_found_beside_a_common_cause(link):
+    assert (pvalues(cases.LINKS[link], 2_000, 3, 99) == 0.01).all()
+
+
+def test_xor_shows_only_in_a_group_or_given_the_third():
+    a, b = np.random.default_rng(0).integers(2, size=(2, 300))
+    assert regomi.independence_test(a, a ^ b).pvalue > 0.01
+    assert regomi.independence_test(np.c_[a, b], a ^ b).pvalue == 0.001
+    assert regomi.independence_test(a, b, given=a ^ b).pvalue == 0.001
+    assert regomi.pairwise_test(np.c_[a, b], given=a ^ b).pvalue[0, 1] < 1e-20
+
+
+def test_groups_keep_their_level_and_find_one_curve_among_idle_columns():
+    assert_rare(pvalues(lambda rng, n: rng.normal(size=(2, n, 2)).cumsum(2), 40, 60) <= 0.05)
+    x, y = np.random.default_rng(0).normal(size=(2, 300, 10))
+    y[:, 3] += x[:, 7] ** 2
+    assert regomi.independence_test(x, y, n_resamples=99).pvalue == 0.01
+
+
+def test_a_tiny_table_gets_fishers_exact_p_value():
+    x, y = [0] * 5 + [1] * 5, [0, 0, 0, 0, 1, 0, 1, 1, 1, 1]
+    exact = stats.fisher_exact([[4, 1], [1, 4]]).pvalue
+    found = regomi.independence_test(x, y, n_resamples=9_999).pvalue
+    assert found == pytest.approx(exact, abs=4 * np.sqrt(exact / 9_999))
+
+
+def test_closed_forms_hold_on_every_order_of_six_rows():
+    orders = np.array(list(itertools.permutations(range(6)))).T
+    found = assess_pairs(orders, np.arange(6)).pvalue
+    assert all(np.mean(found <= level) <= level for level in (0.002, 0.01, 0.05, 0.1))
+
+
+@pytest.mark.parametrize("n", [15, 150])
+def test_closed_forms_hold_in_the_tail_for_all_kinds_of_column(n):
+    rng = np.random.default_rng(0)
+    columns = [draw(rng, n) for draw in cases.COLUMNS.values() for _ in range(20)]
+    matrix = regomi.pairwise_test(pd.DataFrame(dict(enumerate(columns)))).pvalue.to_numpy()
+    for level in 0.05, 1e-3, 1e-5:
+        assert_rare(matrix[np.triu_indices(len(matrix), 1)] <= level, level)
+
+
+def test_closed_forms_hold_given_a_common_cause():
+    rng = np.random.default_rng(0)
+    z = rng.normal(size=400)
+    table = np.sin(2 * z)[:, None] + rng.normal(size=(400, 20))
+    table[:, :6] = table[:, :6] > 1
+    table[:, -1] += table[:, -2]
+    *null, linked = regomi.pairwise_test(table, given=z).pvalue[np.triu_indices(20, 1)]
+    assert_rare(np.array(null) <= 0.05)
+    assert linked < 1e-10
+
+
+def test_a_faint_pair_among_thousands_survives_scipys_adjustment():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(500, 100))
+    table[:, [3, 7]] = cases.gaussian(rng, 500, 0.3).T
+    table[3:, 50] = np.nan
+    test, upper = regomi.pairwise_test(table), np.triu_indices(100, 1)
+    known = ~np.isnan(test.pvalue[upper])
+    assert known.sum() == 99 * 98 / 2
+    expected = stats.false_discovery_control(test.pvalue[upper][known])
+    np.testing.assert_allclose(test.adjusted[upper][known], expected, rtol=1e-12)
+    assert np.argwhere(test.adjusted < 0.01).tolist() == [[3, 7], [7, 3]]
+
+
+@pytest.mark.parametrize("frame", [pd.DataFrame, pl.DataFrame])
+def test_a_frame_gives_frames(frame):
+    table = frame({"a": range(40), "b": ["u"] * 20 + ["v"] * 20, "c": [1] * 40})
+    test = regomi.pairwise_test(table, normalize=True)
+    assert test.statistic.equals(regomi.pairwise(table, normalize=True))
+    assert isinstance(test.adjusted, frame)
+    assert test.pvalue["a"].to_list()[1] < 1e-6
+    assert test.pvalue["a"].to_list()[2] == 1
+
+
+@pytest.mark.parametrize("pair", ["Gaussian, rho = 0.6", "t with 3 degrees, rho = 0.6"])
+def test_intervals_cover_and_are_narrow(pair):
+    (draw, truth), rng = cases.KNOWN[pair], np.random.default_rng(0)
+    samples = np.array([draw(rng, 1_000) for _ in range(50)])[..., None]
+    found = regomi.confidence_interval(samples[:, 0], samples[:, 1])
+    assert_rare((truth < found.low) | (found.high < truth))
+    assert np.mean(found.high - found.low) <= 0.15
+
+
+def test_an_interval_follows_its_level_unit_and_orders():
+    x, y = cases.gaussian(np.random.default_rng(0), 500, 0.6)
+    wide, narrow = (regomi.confidence_interval(x, y, level=level) for level in (0.99, 0.5))
+    assert wide.low < narrow.low < narrow.estimate < narrow.high < wide.high
+    bits = regomi.confidence_interval(x, y, level=0.99, base=2, alpha=[0.5, 1])
+    assert bits.high[1] == pytest.approx(wide.high / np.log(2))
+    score = regomi.confidence_interval(x, y, normalize=True)
+    assert 0.4 < score.low < 0.6 < score.high < 0.8
+
+
+def test_a_batch_equals_its_samples():
+    x, y = np.random.default_rng(0).normal(size=(2, 3, 60, 1))
+    x[2, 3:] = np.nan
+    for function in regomi.independence_test, regomi.confidence_interval:
+        batch = np.array([*vars(function(x, y, n_resamples=19)).values()])
+        assert batch[:, 1].tolist() == [*vars(function(x[1], y[1], n_resamples=19)).values()]
+        assert np.isnan(batch[:, 2]).all()
+
+
+def test_missing_values_follow_the_policy():
+    x, y = np.random.default_rng(0).normal(size=(2, 50))
+    x[0] = np.nan
+    for function in regomi.independence_test, regomi.confidence_interval:
+        assert function(x, y) == function(x[1:], y[1:])
+        assert np.isnan([*vars(function(x, y, nan_policy="propagate")).values()]).all()
+        with pytest.raises(ValueError, match="x has missing"):
+            function(x, y, nan_policy="raise")
+
+
+@pytest.mark.parametrize(
+    ("function", "rows", "keywords", "error", "message"),
+    [
+        (regomi.independence_test, 4, {}, ValueError, "at least 5"),
+        (regomi.independence_test, 20, {"n_resamples": 0}, ValueError, "n_resamples"),
+        (regomi.independence_test, 20, {"n_resamples": 10**9}, ValueError, "limit"),
+        (regomi.independence_test, 20, {"n_resamples": 9.5}, TypeError, "n_resamples"),
+        (regomi.confidence_interval, 9, {}, ValueError, "half of the 9 rows"),
+        (regomi.confidence_interval, 20, {"level": 1}, ValueError, "level"),
+        (regomi.confidence_interval, 20, {"level": 95}, ValueError, "level"),
+    ],
+)
+def test_bad_input_is_named(function, rows, keywords, error, message):
+    with pytest.raises(error, match=message):
+        function(range(rows), range(rows), **keywords)
+
+
+def parts(table, conditional):
+    """x, y and the condition. Columns beyond those join x."""
+    if conditional and table.shape[1] > 2 and len(table) > 12:
+        return table[:, 2:], table[:, 0], table[:, 1]
+    return table[:, 1:], table[:, 0], None
+
+
+@given(tables(), st.booleans())
+def test_a_test_depends_on_ranks_alone_and_not_on_sides_or_workers(table, conditional):
+    x, y, z = parts(table, conditional)
+    found = regomi.independence_test(x, y, given=z, n_resamples=19, workers=1)
+    assert found.statistic == regomi.mutual_info(x, y, given=z)
+    assert 0.05 <= found.pvalue <= 1
+    x, y, z = parts(bent(table, 0), conditional)
+    assert regomi.independence_test(y, x, given=z, n_resamples=19, workers=3) == found
+
+
+@given(tables(), st.booleans())
+def test_a_table_of_tests_is_symmetric_and_holds_the_estimates(table, conditional):
+    z = parts(table, conditional)[2]
+    test = regomi.pairwise_test(table, given=z)
+    np.testing.assert_array_equal(test.statistic, regomi.pairwise(table, given=z))
+    np.testing.assert_array_equal(
+        test.pvalue[::-1, ::-1], regomi.pairwise_test(table[:, ::-1], given=z).pvalue
+    )
+    pairs = ~np.eye(table.shape[1], dtype=bool)
+    assert (test.pvalue[pairs] > 0).all()
+    assert (test.pvalue[pairs] <= test.adjusted[pairs]).all()
+    assert (test.adjusted[pairs] <= 1).all()
+
+
+@given(tables(columns=(2, 3)), st.booleans())
+def test_an_interval_holds_the_estimate(table, conditional):
+    x, y, z = parts(table, conditional)
+    if (~np.isnan(table).any(axis=1)).sum() < 10:
+        with pytest.raises(ValueError, match="half of"):
+            regomi.confidence_interval(x, y, given=z)
+        return
+    found = regomi.confidence_interval(x, y, given=z, n_resamples=3)
+    assert found.estimate == regomi.mutual_info(x, y, given=z)
+    assert 0 <= found.low <= found.estimate <= found.high <= np.log(len(table)) + 1e-12
