@@ -54,10 +54,11 @@ def samples(wild_pixels: int) -> list[Image]:
 
 def draw(curves: dict[tuple[str, str], list[Image]]) -> None:
     figure, panels = pyplot.subplots(2, 3, figsize=(10, 6), layout="constrained")
+    figure.get_layout_engine().set(wspace=0.06)
     turned = samples(WILD_PIXELS)[-11][:, 1].reshape(SIDE, SIDE)
     titles = ["the image", f"turned by {ANGLES[-11]}°, {WILD_PIXELS} wild pixels"]
     for ax, image, title in zip(panels[:, 0], [view(0), turned], titles, strict=True):
-        ax.imshow(image, cmap="gray", vmin=0, vmax=1)
+        ax.imshow(image, cmap="gray", vmin=0, vmax=1, interpolation="nearest")
         ax.set(title=title, xticks=[], yticks=[])
     labels = ["information (nats)", "minus the joint entropy (nats)"]
     for column, measure, label in zip(panels.T[1:], MEASURES, labels, strict=True):

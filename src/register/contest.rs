@@ -63,32 +63,57 @@ fn contest(pair: Pair, effort: Effort, guests: &[Candidate], seed: u64) -> Resul
         Heat { entrants: 2, cells: 128.0, points: 2000, rounds: 5 },
     ];
     // A thorough contest's guests have been through a quick one, and skip the coarsest heat.
-    let (wider, denser, guests_heat) = match effort {
-        Effort::Quick => (1, 1, 0),
-        Effort::Thorough => (3, 2, 1),
+    let (wider, denser, guests_heat, favoured) = match effort {
+        Effort::Quick => (1, 1, 0, 0),
+        Effort::Thorough => (3, 2, 1, 3),
     };
     expect(heats.len());
-    let mut candidates = shortlist(pair, effort);
+    let mut candidates = best_distinct(pair, shortlist(pair, effort), wider * heats[0].entrants);
+    // Blur hides a contrast that folds many times, so the scan's best have a bye to the last heat.
+    let mut favourites: Vec<_> = candidates.iter().copied().take(favoured).collect();
     for (number, heat) in heats.iter().enumerate() {
-        let mut entrants = best_distinct(pair, candidates, wider * heat.entrants);
-        if number == guests_heat {
-            entrants.extend(guests);
-        }
-        let run = |(at, &Candidate { motion, cell, .. }): (usize, &Candidate)| {
-            let cell = cell.min(pair.side(&motion) / heat.cells).max(motion.finest());
-            let view = View { cell, stride: cell, points: denser * heat.points };
-            let rng = &mut stream(&[seed, effort as u64, number as u64, at as u64]);
-            let top = climb(pair, motion, view, heat.rounds, rng)?;
-            Ok(top.map(|top| Candidate { motion: top.motion, cell, score: score(&top) }))
+        let points = denser * heat.points;
+        let run = |entrants: &[Candidate]| {
+            heat.run(pair, entrants, points, [seed, effort as u64, number as u64])
         };
-        let tops: Vec<_> = entrants.par_iter().enumerate().map(run).collect::<Result<_>>()?;
-        candidates = best_distinct(pair, tops.into_iter().flatten().collect(), entrants.len());
+        candidates.truncate(wider * heat.entrants);
+        if number == guests_heat {
+            candidates.extend(guests);
+        }
+        candidates = run(&candidates)?;
+        if number > 0 {
+            favourites = run(&favourites)?;
+        }
+        if number + 1 == heats.len() {
+            candidates.append(&mut favourites);
+        }
+        candidates = best_distinct(pair, candidates, usize::MAX);
         // Those that are behind by half, and by more than a score's noise, drop out.
         let best = candidates.first().map_or(0.0, |best| best.score);
         candidates.retain(|candidate| candidate.score >= best.min(best / 2.0 - 0.03));
         advance(1);
     }
     Ok(candidates)
+}
+
+impl Heat {
+    /// Where each entrant's climb ends, leaving out those under which the images come apart.
+    fn run(
+        &self,
+        pair: Pair,
+        entrants: &[Candidate],
+        points: usize,
+        [seed, effort, number]: [u64; 3],
+    ) -> Result<Vec<Candidate>> {
+        let run = |(at, &Candidate { motion, cell, .. }): (usize, &Candidate)| {
+            let cell = cell.min(pair.side(&motion) / self.cells).max(motion.finest());
+            let rng = &mut stream(&[seed, effort, number, at as u64]);
+            let top = climb(pair, motion, View { cell, stride: cell, points }, self.rounds, rng)?;
+            Ok(top.map(|top| Candidate { motion: top.motion, cell, score: score(&top) }))
+        };
+        let tops: Vec<_> = entrants.par_iter().enumerate().map(run).collect::<Result<_>>()?;
+        Ok(tops.into_iter().flatten().collect())
+    }
 }
 
 /// Mostly how sharp the peak is: smooth images share much information wherever they lie. A small

@@ -110,7 +110,7 @@ def register(
 
 def _lit(mask: NDArray[Any]) -> NDArray[Any]:
     values, present = grey(mask)
-    return values * present
+    return np.where(present, values, 0)
 
 
 def _draw(fixed: NDArray[Any], found: Registration) -> None:

@@ -50,7 +50,7 @@ def check_format(path: Path, image: NDArray[Any] | None = None) -> str:
     if image is None or kind == "TIFF":
         return kind
     others = ".png or .tif" if image.dtype in (np.uint8, np.uint16) else ".tif"
-    if image.dtype != np.uint8 and (image.dtype, kind) != (np.uint16, "PNG"):
+    if image.dtype != np.uint8 and (image.dtype != np.uint16 or kind != "PNG"):
         depth = f"{8 * image.itemsize}-bit pixels ({image.dtype})"
         raise ValueError(f"{path}: {kind} can't hold {depth}. End the name in {others}")
     if kind == "JPEG" and np.atleast_3d(image).shape[2] in (2, 4):

@@ -42,7 +42,7 @@ def as_image(image: Any, name: str) -> NDArray[Any]:
 def grey(image: NDArray[Any]) -> tuple[NDArray[Any], NDArray[np.bool_]]:
     """One value for each pixel, and which pixels are neither masked nor transparent."""
     values = np.atleast_3d(np.ma.getdata(image))
-    present = ~np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2)
+    present = np.asarray(~np.atleast_3d(np.ma.getmaskarray(image)).any(axis=2))
     # A last channel of nothing but zeros is padding, not transparency.
     if values.shape[2] in (2, 4) and values[..., -1].any():
         present &= values[..., -1] != 0

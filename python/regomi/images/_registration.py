@@ -112,7 +112,7 @@ class Registration:
     def _nearest(self, channel: NDArray[Any]) -> NDArray[Any]:
         """Moves the pixels' numbers, since SciPy would round a large integer's value."""
         numbers = np.arange(channel.size, dtype=np.int32).reshape(channel.shape)
-        return channel.ravel()[self._resample(numbers, 0)]
+        return np.asarray(channel.ravel()[self._resample(numbers, 0)])
 
     def __repr__(self) -> str:
         down, right = self.shift
