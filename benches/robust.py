@@ -169,20 +169,19 @@ def draw_orders(figure: Figure) -> None:
 
 
 def draw_influence(figure: Figure) -> None:
-    """n times the change in the estimate when one point is added, averaged over samples."""
-    n, places = 1000, np.linspace(-8, 8, 49)
+    """n times the change in the estimate when one point is moved, averaged over samples."""
+    n, places = 500, np.r_[np.linspace(0, 3, 10), 4:9]
     axes = figure.subplots(1, 2)
     for ax, name, keep in zip(axes, ("MST", "k-MST, keep = 0.8"), (1, 0.8), strict=True):
         changes = np.zeros(len(places))
         for seed in range(200):
             data = gaussian(n, 2, seed)
-            # The point replaces another, so that k stays the same.
             before = robust_entropy(data, keep=keep).entropy
             for at, place in enumerate(places):
                 data[0] = place, 0
                 changes[at] += n * (robust_entropy(data, keep=keep).entropy - before) / 200
         ax.plot(places, changes)
-        ax.set(title=name, xlabel="place of the point, in standard deviations", ylabel="influence")
+        ax.set(title=name, xlabel="its distance, in standard deviations", ylabel="influence")
 
 
 def figures() -> None:

@@ -26,10 +26,12 @@ def beside_fast_tsp() -> Rows:
         points = uniform(n)
         seconds, tour = best_time(partial(tsp, points, workers=1), budget=0.2)
         distances = cdist(points, points)
-        whole_numbers = np.rint(distances * 1e6).astype(int).tolist()
+        # The peer takes whole numbers below 2^16.
+        whole_numbers = np.rint(distances * 65_535 / distances.max()).astype(int).tolist()
         row: list[object] = [f"{n:,}", f"{tour.lengths.sum():.3f} in {seconds * 1e3:.1f} ms"]
         for allowed in (seconds, 2.0):
-            taken, order = best_time(partial(fast_tsp.find_tour, whole_numbers, allowed), budget=0)
+            find = partial(fast_tsp.find_tour, whole_numbers, allowed, max_threads=1)
+            taken, order = best_time(find, budget=0)
             row.append(f"{distances[order, np.roll(order, 1)].sum():.3f} in {taken * 1e3:,.0f} ms")
         yield tuple(row)
 
@@ -39,7 +41,7 @@ def length() -> None:
         (d, f"{tsp(uniform(20_000, d)).lengths.sum() / 20_000 ** (1 - 1 / d):.4f}") for d in (2, 3)
     ]
     print_table("20,000 uniform points", ["d", "length / n^(1 - 1/d)"], rows)
-    header = ["n", "regomi", "fast-tsp, allowed our time", "fast-tsp, by default"]
+    header = ["n", "regomi", "fast-tsp, allowed our time", "fast-tsp, allowed 2 s"]
     print_table("Length and time on one thread, in the square", header, beside_fast_tsp())
 
 
