@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from typing import Any, Unpack
 
 import numpy as np
-from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 from numpy.typing import NDArray
@@ -71,7 +70,8 @@ def copula(x: Any, y: Any, *, ax: Axes | None = None, **keywords: Unpack[TieKeyw
             ends = counts.cumsum() / len(codes)
             axis.set_ticks(ends - counts / len(codes) / 2, texts)
             if axis is ax.xaxis and levels * max(map(len, texts)) > _LINE:
-                setp(axis.get_ticklabels(), rotation=45, ha="right", rotation_mode="anchor")
+                for text in axis.get_ticklabels():
+                    text.set(rotation=45, ha="right", rotation_mode="anchor")
             axis.set_ticks(ends[:-1], minor=True)
             axis.grid(which="minor", color="0.6")
             axis.set_tick_params(which="both", length=0)
