@@ -59,7 +59,7 @@ def beside_peer() -> Rows:
     for name, peer in peers.items():
         for n, d in SIZES:
             points = gaussian(n, d)
-            ours, graph = best_time(partial(GRAPHS[name], points, workers=1))
+            ours, graph = best_time(partial(GRAPHS[name], points, workers=1), budget=2)
             theirs, (lengths, *_) = best_time(partial(peer, points), budget=2)
             np.testing.assert_allclose(graph.lengths, lengths.ravel(), rtol=1e-12)
             yield name, f"{n:,}", d, f"{ours:.3f}", f"{theirs:.3f}", f"{theirs / ours:.1f}"

@@ -64,7 +64,15 @@ def assert_lists_others(graph, n, k):
 @pytest.mark.parametrize("shape", SHAPES)
 @pytest.mark.parametrize(
     ("n", "d", "k"),
-    [(3_000, 1, 5), (5_000, 2, 8), (1_500, 2, 70), (900, 3, 300), (1_500, 6, 30), (700, 25, 8)],
+    [
+        (3_000, 1, 5),
+        (5_000, 2, 8),
+        (1_500, 2, 70),
+        (900, 3, 300),
+        (500, 4, 260),
+        (1_500, 6, 30),
+        (700, 25, 8),
+    ],
 )
 def test_neighbours_are_scipys(shape, n, d, k):
     points = shapes(n, d)[shape]

@@ -19,9 +19,9 @@ use crate::points::Points;
 use crate::simd;
 use crate::task::checkpoint;
 
-/// In 1, 2 and 3 dimensions, kiddo searches for this many neighbours or more. For fewer, and in more
-/// dimensions, our search is at least 1.5 times as fast (`cargo bench --bench neighbours`).
-const KIDDO_NEIGHBOURS: [usize; 3] = [65, 65, 128];
+/// In 1 to 4 dimensions, kiddo searches for this many neighbours or more. For fewer, our search is
+/// at least 1.5 times as fast, and its lead grows with the dimension (`benches/neighbours.rs`).
+const KIDDO_NEIGHBOURS: [usize; 4] = [65, 65, 128, 256];
 
 /// The most [`Tree::unevenness`] at which kiddo keeps its speed. A round cloud has about 1.
 const MAX_UNEVENNESS: f64 = 3.0;
