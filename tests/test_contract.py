@@ -218,6 +218,7 @@ def test_bad_data_is_named(x, y, message):
         {"graph": "kmst"},
         {"graph": "mst", "method": "histogram"},
         {"keep": 0.5},
+        {"keep": 0.1, "graph": "kmst"},
         {"method": None},
         {"base": 1},
         {"clip": "no"},

@@ -73,6 +73,13 @@ def test_the_names_of_labels_change_nothing(table, seed, clip):
     assert np.isfinite(expected).all()
 
 
+@given(tables(columns=(2, 2)))
+def test_rare_labels_beside_gaps_give_the_result_of_the_complete_rows(table):
+    labels, y = (5 * np.arctan(table[:, 0])).round(1).astype(str), table[:, 1]
+    expected = regomi.mutual_info(labels[~np.isnan(y)], y[~np.isnan(y)], clip=False)
+    assert regomi.mutual_info(labels, y, clip=False) == expected
+
+
 @given(tables(), seeds)
 def test_the_copula_is_a_ranking_that_breaks_ties(table, seed):
     shares = regomi.copula(table, rng=seed)

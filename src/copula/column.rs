@@ -24,6 +24,7 @@ pub struct Column {
     descending: bool,
     codes: Arc<Vec<u32>>,
     levels: usize,
+    pooled: Option<u32>,
     missing: usize,
     key: u64,
 }
@@ -32,7 +33,7 @@ impl Column {
     /// Ranks `keys`, in which [`super::MISSING_KEY`] is a missing value. `name` is for errors.
     pub fn new(name: &str, keys: Vec<u64>, nominal: bool) -> Self {
         let (codes, levels) = dense_ranks(keys);
-        Self::from_codes(name.into(), codes, levels, nominal)
+        Self::from_codes(name.into(), codes, levels, nominal, None)
     }
 
     /// An ordered column of numbers, in which NaN is missing.
@@ -46,13 +47,18 @@ impl Column {
             let key = |(&a, &b): (&u32, &u32)| u64::from(a) * next.levels as u64 + u64::from(b);
             Self::new(&joint.name, joint.codes.iter().zip(next.codes()).map(key).collect(), false)
         };
-        columns[1..].iter().fold(Self { nominal: false, ..columns[0].clone() }, join)
+        columns[1..].iter().fold(Self { nominal: false, pooled: None, ..columns[0].clone() }, join)
     }
 
-    fn from_codes(name: Arc<str>, mut codes: Vec<u32>, mut levels: usize, nominal: bool) -> Self {
-        if nominal {
-            levels = relabel(&mut codes, levels);
-        }
+    fn from_codes(
+        name: Arc<str>,
+        mut codes: Vec<u32>,
+        levels: usize,
+        nominal: bool,
+        pooled: Option<u32>,
+    ) -> Self {
+        let (levels, pooled) =
+            if nominal { relabel(&mut codes, levels, pooled) } else { (levels, None) };
         let descending = orient(&mut codes, levels);
         let missing = codes.iter().filter(|&&code| code == MISSING).count();
         // Four running keys, so that the multiplications overlap.
@@ -62,7 +68,7 @@ impl Column {
         });
         let words = lanes.into_iter().chain(rest.iter().map(|&code| code.into()));
         let key = words.fold(0, mix);
-        Self { name, nominal, descending, codes: Arc::new(codes), levels, missing, key }
+        Self { name, nominal, descending, codes: Arc::new(codes), levels, pooled, missing, key }
     }
 
     pub fn name(&self) -> &str {
@@ -88,6 +94,11 @@ impl Column {
 
     pub fn levels(&self) -> usize {
         self.levels
+    }
+
+    /// The code that the labels seen once share, if there are any.
+    pub fn pooled(&self) -> Option<u32> {
+        self.pooled
     }
 
     pub fn missing(&self) -> usize {
@@ -122,8 +133,10 @@ impl Column {
     /// The column that these rows would make by themselves, in this order.
     pub fn select(&self, rows: &[u32]) -> Self {
         let mut codes: Vec<u32> = rows.iter().map(|&row| self.codes[row as usize]).collect();
+        let in_pool = self.pooled.and_then(|pool| codes.iter().position(|&code| code == pool));
         let levels = close_gaps(&mut codes, self.levels);
-        let column = Self::from_codes(Arc::clone(&self.name), codes, levels, self.nominal);
+        let pooled = in_pool.map(|at| codes[at]);
+        let column = Self::from_codes(Arc::clone(&self.name), codes, levels, self.nominal, pooled);
         Self { descending: column.descending != self.descending, ..column }
     }
 
@@ -208,20 +221,22 @@ fn orient(codes: &mut [u32], levels: usize) -> bool {
     descending
 }
 
-/// Numbers labels by first appearance, pooling those seen once. Gives the new number of levels.
-fn relabel(codes: &mut [u32], levels: usize) -> usize {
+/// Numbers labels by first appearance, pooling those seen once with any that are `pooled` already.
+/// Gives the new number of levels, and the pool's code.
+fn relabel(codes: &mut [u32], levels: usize, pooled: Option<u32>) -> (usize, Option<u32>) {
     let counts = count(codes, levels);
     let mut renamed = vec![MISSING; levels + 1];
     let mut used = 0;
     for code in codes.iter_mut().filter(|code| **code != MISSING) {
-        let label = if counts[*code as usize] == 1 { levels } else { *code as usize };
+        let is_single = counts[*code as usize] == 1 || pooled == Some(*code);
+        let label = if is_single { levels } else { *code as usize };
         if renamed[label] == MISSING {
             renamed[label] = used;
             used += 1;
         }
         *code = renamed[label];
     }
-    used as usize
+    (used as usize, Some(renamed[levels]).filter(|&code| code != MISSING))
 }
 
 #[cfg(test)]
@@ -240,9 +255,10 @@ mod tests {
 
     #[test]
     fn selected_rows_equal_a_column_of_those_rows() {
-        let selected = labels(&[9, 4, 9, 7, 2, 2, 5, 5]).select(&[1, 2, 4, 5, 7]);
-        let fresh = labels(&[4, 9, 2, 2, 5]);
+        let selected = labels(&[9, 4, 9, 7, 2, 2, 5, 5]).select(&[1, 2, 3, 4, 5, 7]);
+        let fresh = labels(&[4, 9, 7, 2, 2, 5]);
         assert_eq!((selected.codes(), selected.key()), (fresh.codes(), fresh.key()));
+        assert_eq!(selected.pooled(), Some(0));
     }
 
     #[test]

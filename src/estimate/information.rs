@@ -81,6 +81,10 @@ pub fn check(columns: &[Column], grouped: bool, settings: &Settings) -> Result<(
         "groups of columns and given= need alpha=1 and method='calibrated'; total_correlation \
          takes other orders and methods"
     );
+    ensure!(
+        settings.keep.is_none_or(|keep| keep >= 0.5),
+        "keep must be at least 0.5 for information: a smaller share measures only the densest spot"
+    );
     for column in columns {
         let name = column.name();
         ensure!(
