@@ -1,9 +1,11 @@
 """A graph over its points, and the curve behind `robust_entropy`."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import numpy as np
+from matplotlib.artist import setp
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
@@ -59,15 +61,17 @@ def graph(
         list(plane[graph.edges]), color="C0", linewidth=0.3 * area**0.5, rasterized=rasterized
     )
     ax.add_collection(lines)
-    dots = {"color": "C0", "linewidths": 0, "rasterized": rasterized}
-    ax.scatter(*kept.T, s=area, label=f"kept ({len(kept):,})", **dots)
+    scatter = partial(ax.scatter, rasterized=rasterized)
+    scatter(kept[:, 0], kept[:, 1], area, "C0", linewidths=0, label=f"kept ({len(kept):,})")
     if len(dropped):
         hidden = len(dropped) - len(shown)
         name = f"dropped ({len(dropped):,}{f'; {hidden:,} out of view' if hidden else ''})"
-        crosses = {"color": "C3", "marker": "x", "linewidths": 0.7, "rasterized": rasterized}
-        ax.scatter(*shown.T, s=max(2 * area, 7), label=name, **crosses)
-        for handle in ax.legend(loc="upper right", fontsize="small").legend_handles[-2:]:
-            handle.set_sizes([20])
+        size = max(2 * area, 7)
+        scatter(shown[:, 0], shown[:, 1], size, "C3", marker="x", linewidths=0.7, label=name)
+        for handle in filter(
+            None, ax.legend(loc="upper right", fontsize="small").legend_handles[-2:]
+        ):
+            setp(handle, sizes=[20])
     ax.set(xlabel=names[0], ylabel=names[1])
     return ax
 
@@ -123,4 +127,5 @@ def _in_reach(dropped: NDArray[np.float64], kept: NDArray[np.float64]) -> NDArra
         return dropped
     low, high = kept.min(axis=0), kept.max(axis=0)
     margin = REACH * (high - low)
-    return dropped[((dropped >= low - margin) & (dropped <= high + margin)).all(axis=1)]
+    is_near = (dropped >= low - margin) & (dropped <= high + margin)
+    return dropped.compress(is_near.all(axis=1), axis=0)
