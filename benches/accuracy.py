@@ -91,9 +91,18 @@ def entropy_rows() -> Iterator[tuple[str, ...]]:
                 [dim * (1 if a == 1 else np.log(a) / (a - 1)) for a in ORDERS],
             ),
         }
+        if dim > 1:
+            turn = np.linalg.qr(np.random.default_rng(7).normal(size=(dim, dim)))[0]
+            cases["uniform, turned"] = (cases["uniform"][0] @ turn, 0)
         for name, (batch, known) in cases.items():
             errors = regomi.entropy(batch, alpha=ORDERS).mean(axis=0) - known
             yield f"{name}, {dim}-D", *(f"{error:+.3f}" for error in errors)
+
+
+def weak_rows() -> Iterator[tuple[str, ...]]:
+    for truth in truths.hard_pairs():
+        values = estimates(lambda rng, t=truth: regomi.mutual_info(*t.draw(rng, 2000)))
+        yield truth.name, f"{truth.information:.3f}", f"{values.mean() - truth.information:+.3f}"
 
 
 def main() -> None:
@@ -108,6 +117,7 @@ def main() -> None:
         ["columns", "against their kind", "against a continuous one"],
         false_score_rows(),
     )
+    print_table("Hard pairs, n = 2,000, defaults", ["pair", "truth", "mean error"], weak_rows())
     print_table(
         f"Mean error of Rényi information, n = 4,000, {SAMPLES} samples, clip=False",
         ["copula", "graph", *orders],

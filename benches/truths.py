@@ -161,3 +161,33 @@ def pairs() -> list[Truth]:
         _labelled("100 labels that say nothing", np.zeros(100), 0.1),
         _steps(100, 0.1),
     ]
+
+
+def _checkerboard(rng: Generator, n: int) -> tuple[Array, Array]:
+    x = 4 * rng.random(n)
+    return x, x // 1 % 2 + 2 * rng.integers(2, size=n) + rng.random(n)
+
+
+def _half_copied(levels: int) -> Truth:
+    def draw(rng: Generator, n: int) -> tuple[Array, Array]:
+        x, other = rng.integers(levels, size=(2, n)).astype(str)
+        return x, np.where(rng.random(n) < 0.5, x, other)
+
+    shares = (1 / levels + np.eye(levels)) / (2 * levels)
+    return Truth(f"{levels:,} labels, copied in half the rows", draw, table_information(shares))
+
+
+def _twice(rng: Generator, n: int) -> tuple[Array, Array]:
+    x, y = np.tile(rng.random((2, n // 2)), 2)
+    return x, y
+
+
+def hard_pairs() -> list[Truth]:
+    """Where the estimator is weakest."""
+    shifts = (stats.norm.ppf(np.arange(0.5, levels) / levels) for levels in (500, 4000))
+    return [
+        Truth("checkerboard, 4 by 4", _checkerboard, log(2)),
+        *(_labelled(f"{len(means):,} labels that shift a normal", means) for means in shifts),
+        *map(_half_copied, (200, 1000)),
+        Truth("independent, each row twice", _twice, 0),
+    ]

@@ -4,6 +4,7 @@ use super::null::Null;
 
 /// For each dimension from 2, rows of: n, the mean statistic + ln n, and its variance * n.
 /// `make null-table` writes the file.
+#[allow(clippy::approx_constant, reason = "simulated numbers may resemble any constant")]
 const TABLE: &[&[(usize, f64, f64)]] = include!("null_table.in");
 
 /// The null of independent ranks, interpolated in ln n, if the table covers it.
