@@ -1,7 +1,8 @@
 """Shannon and Rényi information and entropy, from ranks and Euclidean graphs."""
 
 from importlib import import_module
-from typing import Any
+from types import ModuleType
+from typing import TYPE_CHECKING
 
 from regomi._core import __version__
 from regomi._entropy import entropy
@@ -14,16 +15,13 @@ from regomi._inference import (
     pairwise_test,
 )
 from regomi._information import copula, mutual_info, total_correlation
+from regomi._robust import RobustEntropy, robust_entropy
 from regomi._tables import pairwise, scores
-
-_SUBMODULES = ("graphs", "images", "plot", "series", "sklearn")
-_NAMES = {
-    "robust_entropy": "_robust",
-}
 
 __all__ = [
     "Interval",
     "PairwiseTest",
+    "RobustEntropy",
     "Significance",
     "__version__",
     "confidence_interval",
@@ -33,14 +31,20 @@ __all__ = [
     "mutual_info",
     "pairwise",
     "pairwise_test",
+    "robust_entropy",
     "scores",
     "total_correlation",
 ]
 
+if TYPE_CHECKING:
+    from regomi import graphs as graphs
+    from regomi import images as images
+    from regomi import plot as plot
+    from regomi import series as series
+    from regomi import sklearn as sklearn
+else:
 
-def __getattr__(name: str) -> Any:
-    if name in _SUBMODULES:
-        return import_module(f"regomi.{name}")
-    if name in _NAMES:
-        return getattr(import_module(f"regomi.{_NAMES[name]}"), name)
-    raise AttributeError(f"module 'regomi' has no attribute {name!r}")
+    def __getattr__(name: str) -> ModuleType:
+        if name in ("graphs", "images", "plot", "series", "sklearn"):
+            return import_module(f"regomi.{name}")
+        raise AttributeError(f"module 'regomi' has no attribute {name!r}")
