@@ -151,7 +151,7 @@ def driven(condition: Draw, signal: Callable[[Any], Array], rho: float, rows: in
         x, y = signal(z) + 0.5 * normal(2, rho)(n, rng)
         return [x], [y], z
 
-    return Case(draw, -np.log(1 - rho**2) / 2, rows)
+    return Case(draw, np.log(1 / (1 - rho**2)) / 2, rows)
 
 
 def both_follow(condition: Draw, x: Callable[..., Any], y: Callable[..., Any]) -> Case:

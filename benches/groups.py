@@ -5,11 +5,12 @@ The seeds here start at 100. The estimator's constants were chosen on lower ones
 
 import argparse
 from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
 from scipy import special
-from scipy.spatial import KDTree
+from scipy.spatial import KDTree, distance
 
 import beyond_normal
 import group_tables
@@ -22,13 +23,27 @@ Rows = Iterator[tuple[str, ...]]
 SEEDS = range(100, 110)
 
 
-def ksg(x: Array, y: Array, k: int = 3) -> float:
-    """Kraskov, Stögbauer and Grassberger's first estimator, on standardized columns."""
-    x, y = ((side - side.mean(axis=0)) / side.std(axis=0) for side in (x, y))
+def counts_by_tree(x: Array, y: Array, k: int) -> Any:
+    """The rows nearer on each side than a row's k-th neighbour is on both, itself included."""
     joint = np.hstack([x, y])
     radii = np.nextafter(KDTree(joint).query(joint, [k + 1], p=np.inf)[0][:, 0], 0)
-    counts = [KDTree(s).query_ball_point(s, radii, p=np.inf, return_length=True) for s in (x, y)]
-    return max(0.0, special.digamma([k, len(x)]).sum() - special.digamma(counts).sum(axis=0).mean())
+    return [KDTree(s).query_ball_point(s, radii, p=np.inf, return_length=True) for s in (x, y)]
+
+
+def counts_by_brute_force(x: Array, y: Array, k: int) -> Any:
+    def block(rows: slice) -> Any:
+        sides = np.array([distance.cdist(side[rows], side, "chebyshev") for side in (x, y)])
+        return (sides < np.partition(sides.max(axis=0), k)[:, [k]]).sum(axis=2)
+
+    return np.hstack([block(slice(start, start + 50)) for start in range(0, len(x), 50)])
+
+
+def ksg(x: Array, y: Array, k: int = 3, *, widest_tree: int = 8) -> float:
+    """Kraskov, Stögbauer and Grassberger's first estimator, on standardized columns."""
+    x, y = ((side - side.mean(axis=0)) / side.std(axis=0) for side in (x, y))
+    count = counts_by_tree if x.shape[1] + y.shape[1] <= widest_tree else counts_by_brute_force
+    inside = special.digamma(count(x, y, k)).sum(axis=0).mean()
+    return max(0.0, special.digamma([k, len(x)]).sum() - inside)
 
 
 def public_rows(n: int, seeds: range, estimators: list[Callable[..., float]]) -> Rows:
@@ -146,7 +161,7 @@ def speed_rows(n: int) -> Rows:
         x, noise = rng.normal(size=(2, n, width))
         y = 0.6 * x + 0.8 * noise
         name, truth = f"{width} + {width}, KSG on SciPy's tree", -width * np.log(0.8)
-        yield row(name, truth, lambda x=x, y=y: ksg(x, y), x=x, y=y)
+        yield row(name, truth, partial(ksg, x, y, widest_tree=2 * width), x=x, y=y)
     case = group_tables.conditions()["one sine, linked"]
     [x], [y], [z] = case.draw(n, rng)
     yield row(

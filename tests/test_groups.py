@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn import datasets
 
 import group_tables
@@ -173,3 +174,13 @@ def test_integer_identifiers_are_held_fixed_like_labels(count, rho):
         group_tables.levels(1, count), lambda z: group_tables.effect(z[0]), rho
     )
     assert mean_estimate(case, 3) == pytest.approx(case.information, abs=0.06 if rho else 0.03)
+
+
+def test_two_curves_among_idle_columns_do_not_read_too_high():
+    parabola = group_tasks.channel(np.square, stats.norm(scale=0.5))
+    sine = group_tasks.channel(lambda x: np.sin(2 * x), stats.norm(scale=0.4))
+    task = group_tasks.stacked(parabola, sine, group_tasks.idle(6, 6))
+    values = [regomi.mutual_info(*task.sample(2000, np.random.default_rng(s))) for s in range(12)]
+    assert np.mean(values) == pytest.approx(
+        task.information, abs=3 * np.std(values) / 12**0.5 + 0.01
+    )

@@ -1,6 +1,6 @@
 //! Simple functions of a group's columns, and the search for those that predict another group.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::f32::consts::PI;
 
 use nalgebra::{DMatrix, DVector};
@@ -42,6 +42,12 @@ impl From<Term> for Feature {
     fn from(term: Term) -> Self {
         Self(term, None)
     }
+}
+
+/// The places of the sources that these features name.
+fn places(features: &[Feature]) -> BTreeSet<usize> {
+    let terms = features.iter().flat_map(|feature| [Some(feature.0), feature.1]).flatten();
+    terms.map(|(Term::Score(at) | Term::Wave(at, _) | Term::Is(at, _))| at).collect()
 }
 
 /// A column with, for each level, its mean normal score and its first wave.
@@ -166,12 +172,13 @@ impl Features {
 
     /// The places of the columns that these features name, in order.
     pub fn columns_of(&self, features: &[Feature]) -> Vec<usize> {
-        let terms = features.iter().flat_map(|feature| [Some(feature.0), feature.1]).flatten();
-        let place = |(Term::Score(at) | Term::Wave(at, _) | Term::Is(at, _))| at;
-        let mut places: Vec<_> = terms.map(place).filter(|&at| at < self.width).collect();
-        places.sort_unstable();
-        places.dedup();
-        places
+        places(features).into_iter().filter(|&at| at < self.width).collect()
+    }
+
+    /// The number of columns on which these features depend. The radius depends on all.
+    pub fn span(&self, features: &[Feature]) -> usize {
+        let places = places(features);
+        if places.contains(&self.width) { self.width } else { places.len() }
     }
 
     /// One standardized column for each feature, on all rows.

@@ -94,7 +94,11 @@ fn summaries(
     let has_rows = 2 * (plain[0].len() + plain[1].len()) < groups[0][0].len();
     let straight = has_rows.then(|| summarize(values(&plain), [false; 2], most)).flatten();
     let to_beat = straight.as_ref().map_or(0.0, |summary| summary.gaussian * WORTH_BENDING);
-    let bent = summarize(values(chosen), widths.map(|width| width > 1), most);
+    // More variates than the columns behind them would lie on a sheet, and read too high.
+    let bends = widths.map(|width| width > 1);
+    let spans =
+        [0, 1].map(|side| if bends[side] { features[side].span(&chosen[side]) } else { most });
+    let bent = summarize(values(chosen), bends, spans.into_iter().fold(most, usize::min));
 
     // With as many variates as columns, a straight summary is only the whole, turned.
     let straight = straight.filter(|summary| summary.variates[0].len() < widths[0].max(widths[1]));
