@@ -184,3 +184,10 @@ def test_two_curves_among_idle_columns_do_not_read_too_high():
     assert np.mean(values) == pytest.approx(
         task.information, abs=3 * np.std(values) / 12**0.5 + 0.01
     )
+
+
+def test_labels_seen_once_make_no_stratum():
+    rng = np.random.default_rng(1)
+    label = np.r_[rng.integers(20, size=1500), 20 + np.arange(500)]
+    x, y = rng.normal(size=520)[label] + 0.5 * rng.normal(size=(2, 2000))
+    assert regomi.mutual_info(x, y, given=label.astype(str)) < 0.02

@@ -41,6 +41,16 @@ pub fn given(x: &[Column], y: &[Column], z: &[Column], settings: &Settings) -> R
         false => column.clone(),
     };
     let z = &z.iter().map(recast).collect::<Vec<_>>()[..];
+    // A row with a label of its own has none to be compared with.
+    let shares_labels = |&row: &u32| z.iter().all(|z| z.pooled() != Some(z.codes()[row as usize]));
+    let rows: Vec<u32> = (0..n as u32).filter(shares_labels).collect();
+    if rows.len() < n {
+        check_company(2 * rows.len() >= n && rows.len() >= MIN_ROWS)?;
+        let z = distinct(&select(z, &rows), &[]);
+        let [x, y] = [x, y].map(|side| distinct(&select(side, &rows), &z));
+        let is_fixed = x.is_empty() || y.is_empty();
+        return if is_fixed { Ok(Reading::default()) } else { given(&x, &y, &z, settings) };
+    }
     let enough = match [x, y, z].map(|side| side.iter().all(is_discrete)) {
         [true, true, true] => ROWS_TO_COUNT,
         [_, _, true] => ROWS_FOR_CLOUD,
@@ -52,12 +62,7 @@ pub fn given(x: &[Column], y: &[Column], z: &[Column], settings: &Settings) -> R
     let Some(strata) = filled.or_else(|| cells(z, many_labels)) else {
         return Ok(difference(x, y, z, settings));
     };
-    ensure!(
-        typical_size(&strata) >= MIN_ROWS,
-        "most rows share their labels in given with fewer than {} others, which is too few to \
-         compare: merge labels, or give fewer columns",
-        MIN_ROWS - 1
-    );
+    check_company(typical_size(&strata) >= MIN_ROWS)?;
     let inside = |rows: &[u32]| {
         let z = distinct(&select(z, rows), &[]);
         let [x, y] = [x, y].map(|side| distinct(&select(side, rows), &z));
@@ -65,6 +70,16 @@ pub fn given(x: &[Column], y: &[Column], z: &[Column], settings: &Settings) -> R
     };
     let used: u32 = strata.counts().into_iter().filter(|&size| size as usize >= MIN_ROWS).sum();
     Ok(mean_over(&strata, &inside) * (n as f64 / f64::from(used)))
+}
+
+fn check_company(is_enough: bool) -> Result<()> {
+    ensure!(
+        is_enough,
+        "most rows share their labels in given with fewer than {} others, which is too few to \
+         compare: merge labels, or give fewer columns",
+        MIN_ROWS - 1
+    );
+    Ok(())
 }
 
 /// Whether `column`'s numbers act as labels do, as identifiers would: rows with the same number
