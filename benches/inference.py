@@ -191,7 +191,9 @@ def speed(_share: float) -> None:
 def weather(_share: float) -> None:
     hours = pd.read_csv(datasets.weather_file(), parse_dates=["time_hour"])
     jfk = hours[hours.origin == "JFK"].set_index("time_hour").asfreq("h")
-    ax = regomi.plot.lags(lagged_info(jfk.pressure, jfk.wind_speed, range(-72, 73, 2)))
+    both = jfk[["pressure", "wind_speed"]]
+    unusual = both - both.groupby(jfk.index.hour).transform("mean")
+    ax = regomi.plot.lags(lagged_info(unusual.pressure, unusual.wind_speed, range(-72, 73, 2)))
     ax.set(title="Pressure and wind speed at JFK, 2013", xlabel="hours by which pressure leads")
     ax.figure.savefig(FIGURES / "weather-lags.png", dpi=100)
 

@@ -47,6 +47,15 @@ def test_a_common_cause_raises_few_alarms(cause):
     assert_rare(pvalues(cases.COMMON_CAUSES[cause], 500, 60) <= 0.05)
 
 
+def test_a_condition_of_codes_stored_as_numbers_is_held_exactly():
+    def draw(rng, n):
+        store, price = rng.integers(40, size=n), rng.normal(size=n)
+        effect = 2 * rng.normal(size=40)[store] + price
+        return *(effect + rng.normal(size=(2, n))), np.c_[store, price]
+
+    assert_rare(pvalues(draw, 800, 20) <= 0.05)
+
+
 def test_two_exact_functions_of_the_condition_raise_no_alarm():
     for n in 300, 5_000:
         z = np.random.default_rng(n).normal(size=n)
@@ -109,6 +118,14 @@ def test_closed_forms_hold_given_a_common_cause():
     *null, linked = regomi.pairwise_test(table, given=z).pvalue[np.triu_indices(20, 1)]
     assert_rare(np.array(null) <= 0.05)
     assert linked < 1e-10
+
+
+def test_a_real_effect_shows_beside_a_condition_that_takes_many_terms():
+    rng, n = np.random.default_rng(0), 50_000
+    route, hour = rng.integers(200, size=n), rng.normal(size=n)
+    carrier = (route + (rng.random(n) < 0.3)) % 2
+    delay = np.exp(hour) + rng.normal(size=n) + 0.5 * carrier
+    assert regomi.pairwise_test(np.c_[carrier, delay], given=np.c_[route, hour]).pvalue[0, 1] < 1e-3
 
 
 def test_a_faint_pair_among_thousands_survives_scipys_adjustment():

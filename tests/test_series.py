@@ -59,6 +59,17 @@ def test_a_link_is_found_under_a_trend():
     assert transfer_entropy(x, y, lag=2, n_resamples=99).pvalue == 0.01
 
 
+def test_a_steep_trend_is_no_information():
+    x, y = np.random.default_rng(0).normal(size=(2, 2_000)) + np.linspace(0, 100, 2_000)
+    assert regomi.mutual_info(x, y) > 2
+    assert lagged_info(x, y, 0, n_resamples=19).values[0] < 0.1
+
+
+def test_a_link_is_found_under_a_cycle():
+    x, y = np.array(echo(1_000, 2)) + 3 * np.sin(np.arange(1_000) / 10)
+    assert lagged_info(x, y, 2, n_resamples=99).pvalues[0] <= 0.05
+
+
 def test_transfer_entropy_has_its_size_and_direction():
     x, y = cases.driven(np.random.default_rng(0), 5_000)
     forth, back = transfer_entropy(x, y, n_resamples=99), transfer_entropy(y, x, n_resamples=99)

@@ -158,7 +158,8 @@ def pairwise_test(
     """Tests every pair of columns for independence, each on the rows that are complete for it.
 
     The nulls are in closed form, so this costs little more than `pairwise`, and p-values go down to
-    1e-300. Rows must be independent of each other: for time series, see `regomi.series`.
+    1e-300. With `given`, each p-value takes some regressions, on at most 32,768 random rows. Rows
+    must be independent of each other: for time series, see `regomi.series`.
 
     Among the pairs with `adjusted` <= q, a share of about q at most are false alarms (Benjamini and
     Hochberg, "Controlling the false discovery rate", 1995).

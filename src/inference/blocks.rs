@@ -12,6 +12,7 @@ use crate::task::checkpoint;
 
 /// Rows with different labels are as far apart as normal scores with this variance.
 const LABEL_SPREAD: f64 = 1.0;
+const ROWS_PER_CODE: usize = 16;
 
 #[derive(Debug, Clone, Default)]
 pub struct Blocks {
@@ -32,9 +33,18 @@ impl Blocks {
     }
 
     /// One block for each combination of the columns that have too many labels for indicators.
+    /// Numbers may be codes, so they count as labels while that leaves the blocks well filled.
     pub fn of_many_labels(columns: &[Curves]) -> Self {
-        let has_many = |column: &&Column| column.is_nominal() && column.levels() > MAX_LABELS;
-        let labels: Vec<_> = columns.iter().map(|c| &c.column).filter(has_many).cloned().collect();
+        let mut many: Vec<_> =
+            columns.iter().map(|c| &c.column).filter(|c| c.levels() > MAX_LABELS).collect();
+        many.sort_by_key(|column| (!column.is_nominal(), column.levels()));
+        let (mut labels, mut cells) = (Vec::new(), 1usize);
+        for column in many {
+            cells = cells.saturating_mul(column.levels());
+            if column.is_nominal() || cells <= column.len() / ROWS_PER_CODE {
+                labels.push(column.clone());
+            }
+        }
         if labels.is_empty() {
             return Self::whole(columns[0].column.len());
         }

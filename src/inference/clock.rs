@@ -10,10 +10,10 @@ use crate::estimate::MIN_ROWS;
 use crate::estimate::group::columns::some_rows;
 use crate::task::checkpoint;
 
-/// A drifting series has this many epochs, if each gets so many rows.
+/// An epoch spans so many memories, if a series then has that many epochs, each with that many rows.
+const EPOCH_MEMORIES: f64 = 32.0;
 const EPOCHS: usize = 12;
 const EPOCH_ROWS: usize = 16;
-
 /// A series' middle is matched with its start over at most so many steps, at as many offsets.
 const MATCHED: usize = 4096;
 /// A match must beat the best that chance would give by this z-score.
@@ -55,13 +55,13 @@ impl Clock {
     }
 
     /// The rows that meet when x is moved round by this share of a full turn: of the whole series, or
-    /// of each epoch, which leaves a drift in place.
-    pub fn turned(&self, turn: f64, by_epoch: bool) -> Pairing {
-        if !by_epoch {
+    /// with a `memory` of so many steps, of each epoch, which leaves a drift in place.
+    pub fn turned(&self, turn: f64, memory: Option<f64>) -> Pairing {
+        let Some(memory) = memory else {
             return self.pairing(&self.shifted((turn * self.circle as f64).ceil() as usize));
-        }
+        };
         let n = self.x_places.len();
-        let epoch = n.div_ceil((n / EPOCH_ROWS).clamp(1, EPOCHS));
+        let epoch = ((EPOCH_MEMORIES * memory) as usize).min(n / EPOCHS).max(EPOCH_ROWS);
         self.pairing(&self.partners(|time| {
             let start = time - time % epoch;
             let len = epoch.min(n - start);

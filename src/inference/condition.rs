@@ -45,18 +45,20 @@ impl Conditioned {
         let given: Vec<_> = given.iter().map(Curves::far_reaching).collect();
         let (first, columns) = (x.len(), [x, y].concat());
         let parts = [0..first, first..columns.len()];
-        let (labels, most) = (Blocks::of_many_labels(&given), (2 * n.isqrt().isqrt()).max(5));
+        let (labels, most) = (Blocks::of_many_labels(&given), (2 * n.isqrt().isqrt()).clamp(5, 16));
         let strata = labels.split(&given, &vec![1.0; given.len()], most);
         let (sides, blocks, terms) = if strata.is_exact() {
             let rest = Prediction::new(&columns, Vec::new(), &strata).rest;
             (parts.map(|part| Side::plain(&rest[part], &strata)), strata, 0)
         } else {
             let width = given.len();
-            let Prediction { rest, given, weights, doubts } =
+            let Prediction { rest, given, weights, errors } =
                 Prediction::new(&columns, given, &labels);
             let blocks = labels.split(&given[..width], &weights, most);
             let sides = parts.map(|part| {
-                let doubt = doubts[part.clone()].iter().copied().fold(0.0, f64::max);
+                let doubt =
+                    |&(left, bends): &_| leftover::of_prediction(left, bends, width, &blocks);
+                let doubt = errors[part.clone()].iter().map(doubt).fold(0.0, f64::max);
                 let curves: Vec<_> = rest[part].iter().map(Curves::new).collect();
                 Side {
                     doubts: [doubt; 3],
@@ -80,8 +82,8 @@ struct Prediction {
     given: Vec<Curves>,
     /// How much each of the condition's columns counts in making blocks.
     weights: Vec<f64>,
-    /// For each column, as [`Side::doubts`].
-    doubts: Vec<f64>,
+    /// For each column, the share of its variance that is left, and its number of curved terms.
+    errors: Vec<(f64, usize)>,
 }
 
 impl Prediction {
@@ -115,16 +117,16 @@ impl Prediction {
             }
             found = fit(&given, blocks, 1, count, score);
         }
-        let (mut rest, mut doubts) = (columns.to_vec(), Vec::new());
+        let (mut rest, mut errors) = (columns.to_vec(), Vec::new());
         for (at, column) in rest.iter_mut().enumerate() {
             let mut left = 1.0;
             if atoms(column).is_none() {
                 left = found.residuals.column(at).norm_squared() / blocks.freedom().max(1) as f64;
                 *column = Column::from_numbers(column.name(), by_row(&found, at));
             }
-            doubts.push(leftover::of_prediction(left, bends[at], width, n));
+            errors.push((left, bends[at]));
         }
-        Self { rest, given, weights, doubts }
+        Self { rest, given, weights, errors }
     }
 }
 

@@ -24,8 +24,8 @@ const STRETCHES: usize = 1024;
 /// A column or group at the times when it is complete.
 pub struct Series {
     pub times: Vec<u32>,
-    /// Each column that is no constant or copy, and whether it drifts.
-    columns: Vec<(Column, bool)>,
+    /// Each column that is no constant or copy, and its [`drift`].
+    columns: Vec<(Column, Option<f64>)>,
 }
 
 /// The times at which all the columns are present.
@@ -37,8 +37,8 @@ impl Series {
     pub fn new(columns: &[Column]) -> Self {
         let times = times(columns);
         let judged = |column: Column| {
-            let moves = moves(&column, &times);
-            (column, moves)
+            let drift = drift(&column, &times);
+            (column, drift)
         };
         let columns = if times.len() < MIN_ROWS { &[] } else { columns };
         Self {
@@ -48,20 +48,20 @@ impl Series {
     }
 
     pub fn drifts(&self) -> bool {
-        self.columns.iter().any(|&(_, moves)| moves)
+        self.columns.iter().any(|(_, drift)| drift.is_some())
     }
 
-    /// The degrees of freedom that [`Self::steadied`] takes.
-    pub fn lost(&self) -> usize {
-        if self.drifts() { slow_shapes(self.times.len()) } else { 0 }
+    /// How much of a squared correlation's variance the slow course may hold.
+    pub fn lost(&self) -> f64 {
+        self.columns.iter().filter_map(|(_, drift)| *drift).fold(0.0, f64::max)
     }
 
     /// The side that the columns make without their slow course, unless that leaves nothing.
     pub fn steadied(&self) -> Option<Side> {
         let n = self.times.len();
         let slow = self.drifts().then(|| shapes(&self.times, slow_shapes(n)));
-        let steadied = |(column, moves): &(Column, bool)| match &slow {
-            Some(slow) if *moves && atoms(column).is_none() => {
+        let steadied = |(column, drift): &(Column, Option<f64>)| match &slow {
+            Some(slow) if drift.is_some() && atoms(column).is_none() => {
                 let ranks =
                     DMatrix::from_iterator(n, 1, column.codes().iter().map(|&c| f64::from(c)));
                 // Rounded, so that a pure trend leaves nothing.
@@ -80,8 +80,19 @@ impl Series {
     }
 }
 
-/// Whether a column drifts in where it lies, or in how far out.
-fn moves(column: &Column, times: &[u32]) -> bool {
+/// In how many steps steadied series forget, at most.
+pub fn memory(sides: [&Option<Side>; 2]) -> f64 {
+    let steps = |side: &Side| {
+        let (n, values) = (side.features.nrows(), side.features.column(0));
+        let likeness = values.rows(0, n - 1).dot(&values.rows(1, n - 1)).abs() / n as f64;
+        (1.0 + likeness) / (1.0 - likeness)
+    };
+    sides.into_iter().flatten().map(steps).fold(1.0, f64::max)
+}
+
+/// If a column drifts, in where it lies or in how far out, the share of the rest that is nearly as
+/// slow. That is large if few independent rows are left.
+fn drift(column: &Column, times: &[u32]) -> Option<f64> {
     let (curves, len) = (Curves::new(column), times.len().div_ceil(STRETCHES));
     let middles: Vec<u32> = times.chunks_exact(len).map(|stretch| stretch[len / 2]).collect();
     let sum = |at: usize, curve| {
@@ -90,11 +101,14 @@ fn moves(column: &Column, times: &[u32]) -> bool {
     let values = standardized(DMatrix::from_fn(middles.len(), curves.count(2), sum));
     let slow = slow_shapes(times.len());
     let [steady, rest] = [slow, 3 * slow].map(|count| residuals(&values, &shapes(&middles, count)));
-    (0..values.ncols()).any(|at| {
-        let [all, steady, rest] =
-            [&values, &steady, &rest].map(|part| part.column(at).norm_squared());
-        all - steady > STANDS_OUT * (steady - rest) / 2.0
-    })
+    let judged = |at: usize| {
+        let [all, steady, rest] = [&values, &steady, &rest].map(|m| m.column(at).norm_squared());
+        // The power in so many faster waves: those next in line, or any.
+        let usual =
+            ((steady - rest) / 2.0).max(steady * slow as f64 / (middles.len() - slow) as f64);
+        (all - steady > STANDS_OUT * usual).then(|| (steady - rest) / steady.max(1e-9))
+    };
+    (0..values.ncols()).find_map(judged)
 }
 
 fn slow_shapes(n: usize) -> usize {

@@ -8,9 +8,12 @@ use super::{resample, tail};
 use crate::copula::Column;
 use crate::error::Result;
 use crate::estimate::Settings;
-use crate::estimate::group::columns::distinct;
+use crate::estimate::group::columns::{distinct, select, some_rows};
 use crate::estimate::information::{Measure, complete, mutual};
 use crate::random::stream;
+
+/// A table's conditional tests use so many rows at most, since each pair needs its own regressions.
+const CONDITIONED_ROWS: usize = 1 << 15;
 
 /// How many resamples to draw, and whether they count as the call's progress.
 #[derive(Debug, Clone, Copy)]
@@ -40,7 +43,12 @@ pub fn test(
 }
 
 /// The p-value of two complete columns, in closed form.
-pub fn closed_form(sample: [Vec<Column>; 3]) -> f64 {
+pub fn closed_form(mut sample: [Vec<Column>; 3], seed: u64) -> f64 {
+    let n = sample[0][0].len();
+    if n > CONDITIONED_ROWS && !distinct(&sample[2], &[]).is_empty() {
+        let rows = some_rows(n, CONDITIONED_ROWS, seed);
+        sample = sample.map(|part| select(&part, &rows));
+    }
     let [x, y, given] = in_key_order(sample);
     match (&x[..], &y[..], &given[..]) {
         ([], ..) | (_, [], _) => 1.0,

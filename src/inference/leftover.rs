@@ -11,21 +11,24 @@ use super::regression::SEARCHED_ROWS;
 /// The factors on the doubts from curved terms, and from a spread that changes.
 const PER_TERM: f64 = 2.3;
 const PER_SPREAD: f64 = 30.0;
-/// Along a single condition, blocks leave only this share of a prediction's errors.
+/// Along a single condition, blocks leave only this share of the ranks' errors.
 const ON_A_LINE: f64 = 0.4;
+/// Blocks with less than this spread take out part of a curve that regression misses.
+const WIDE: f64 = 0.3;
 /// The z-score up to which likeness is put down to chance.
 const CHANCE: f64 = 2.0;
 /// This share of the blocks counts in full.
 const TRUSTED: f64 = 0.75;
 
 /// The doubt of a column of which `width` conditions leave this share, with so many curved terms.
-pub fn of_prediction(left: f64, bends: usize, width: usize, n: usize) -> f64 {
+pub fn of_prediction(left: f64, bends: usize, width: usize, blocks: &Blocks) -> f64 {
+    let n = blocks.rows.len();
     // Ranks place a condition only to within a variance of about 1 / n, alike for both sides.
     let ranks = (1.0 / left.max(1e-12) - 1.0).max(0.0) / n as f64;
     // A curve that needs many terms has about as many more, each just too faint to be chosen.
-    let terms = bends as f64 / n.min(SEARCHED_ROWS) as f64;
-    let share = if width == 1 { ON_A_LINE } else { 1.0 };
-    share * (ranks + PER_TERM * terms) * (n as f64).sqrt()
+    let terms = PER_TERM * bends as f64 / n.min(SEARCHED_ROWS) as f64;
+    let kept = (usual_spread(blocks) / WIDE).min(1.0).powf(0.25);
+    (if width == 1 { ON_A_LINE } else { 1.0 } * ranks + kept * terms) * (n as f64).sqrt()
 }
 
 /// The further doubt of a feature whose variance was `before`, and which `terms` left as `after`.
@@ -52,8 +55,12 @@ fn likeness(values: &[f64], blocks: &Blocks) -> f64 {
 
 /// A factor for each block's features. Wide blocks, in the outskirts, hold most of the leftovers.
 pub fn trust(blocks: &Blocks) -> Vec<f64> {
+    let usual = usual_spread(blocks);
+    blocks.spreads.iter().map(|spread| (usual / spread).min(1.0).sqrt()).collect()
+}
+
+fn usual_spread(blocks: &Blocks) -> f64 {
     let mut spreads: Vec<f64> = blocks.spreads.iter().copied().filter(|&s| s > 0.0).collect();
     spreads.sort_by(f64::total_cmp);
-    let usual = spreads.get((spreads.len() as f64 * TRUSTED) as usize).copied().unwrap_or(1.0);
-    blocks.spreads.iter().map(|spread| (usual / spread).min(1.0).sqrt()).collect()
+    spreads.get((spreads.len() as f64 * TRUSTED) as usize).copied().unwrap_or(f64::MIN_POSITIVE)
 }

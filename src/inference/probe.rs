@@ -120,12 +120,6 @@ impl Probe {
         self.sizes(self.own_squares(), &self.places())
     }
 
-    /// The mean squared correlation of the trends, from [`Self::statistics`] on all rows.
-    pub fn squared_correlation(&self, statistics: &[f64]) -> f64 {
-        let [x, y] = &self.sides;
-        statistics[0] / (x.grades[0] * y.grades[0] * y.features.nrows()).max(1) as f64
-    }
-
     fn sizes(&self, Squares { overall, regional }: Squares, partners: &[u32]) -> Vec<f64> {
         let [x, y] = &self.sides;
         let sums = SUMS.map(|([a, b], _)| overall.view((0, 0), (x.grades[a], y.grades[b])).sum());

@@ -7,7 +7,7 @@ use rayon::prelude::*;
 
 use super::clock::{Clock, circle};
 use super::condition::Conditioned;
-use super::drift::{Series, times};
+use super::drift::{Series, memory, times};
 use super::independence::{Resamples, shuffled};
 use super::probe::Probe;
 use super::resample;
@@ -44,22 +44,18 @@ pub fn lagged(
     }
     let (x_series, y_series) = rayon::join(|| Series::new(x), || Series::new(y));
     let both_drift = x_series.drifts() && y_series.drifts();
-    let lost = x_series.lost() + y_series.lost();
+    // Drifts take the same directions from both sides, but not once one side is shifted.
+    let inflation = 1.0 + x_series.lost() + y_series.lost();
     let (x_side, y_side) = rayon::join(|| x_series.steadied(), || y_series.steadied());
+    let memory = both_drift.then(|| memory([&x_side, &y_side]));
     let circle = x_side.as_ref().map_or(n, |side| circle(side, &x_series.times, n));
     let clock = Clock::new(n, circle, x_series.times, y_series.times);
-    let thinning = Thinning::new([x, y, &[]], |turn| clock.turned(turn, both_drift), settings)?;
+    let thinning = Thinning::new([x, y, &[]], |turn| clock.turned(turn, memory), settings)?;
     let probe = x_side.zip(y_side).map(|(x, y)| Probe::new([x, y]));
     task::expect(lags.len());
     // One more than asked for, since a lag is no null for itself.
     let null =
         probe.as_ref().map_or(Vec::new(), |probe| clock.null(probe, shifts + 1, settings.seed));
-    // Drifts take the same directions from both sides, but not once one is shifted. That matters if
-    // few independent rows are left: one over their number is the shifts' squared correlation.
-    let squared = probe
-        .iter()
-        .flat_map(|probe| null.iter().map(|(_, sizes)| probe.squared_correlation(sizes)));
-    let inflation = 1.0 + lost as f64 * squared.sum::<f64>() / null.len().max(1) as f64;
     let test = |&lag: &i64| {
         let partners = clock.lagged(lag);
         let measure = thinning.measure(&clock.pairing(&partners))?;
@@ -109,11 +105,12 @@ pub fn transfer(
     let complete = times(&sample.concat());
     settings.check_rows(complete.len())?;
 
-    let series = Series::new(&x);
-    let both_drift = series.drifts() && Series::new(&y).drifts();
-    let circle = series.steadied().map_or(n, |side| circle(&side, &series.times, n));
+    let (series, y_series) = (Series::new(&x), Series::new(&y));
+    let (both_drift, side) = (series.drifts() && y_series.drifts(), series.steadied());
+    let memory = both_drift.then(|| memory([&side, &y_series.steadied()]));
+    let circle = side.map_or(n, |side| circle(&side, &series.times, n));
     let clock = Clock::new(n, circle, series.times, times(&sample[1..].concat()));
-    let thinning = Thinning::new(sample, |turn| clock.turned(turn, both_drift), settings)?;
+    let thinning = Thinning::new(sample, |turn| clock.turned(turn, memory), settings)?;
     let measure = thinning.measure(&clock.pairing(&clock.lagged(0)))?;
     let mut sample = sample.map(|part| select(part, &complete));
     if both_drift {

@@ -27,7 +27,7 @@ pub fn test(table: Table, settings: &Settings) -> Result<Vec<f64>> {
     let pvalue = |i: usize, j: usize| match (&left_axes[i], &right_axes[j], table.given) {
         (Some(x), Some(y), []) => Some(of_axes(x, y)),
         _ => complete_sample([&table.left[i..=i], &right[j..=j], table.given], settings)
-            .map(closed_form),
+            .map(|sample| closed_form(sample, settings.seed)),
     };
     let fill = |[i, j]: [usize; 2], measure: &Measure, cell: &mut [f64]| {
         let is_known = !measure.information[0].is_nan();

@@ -33,6 +33,8 @@ pub struct Thinning<'a> {
     pub stride: usize,
     /// At each order.
     pub baseline: Vec<f64>,
+    /// The variance of the shifted copies' readings, at each order.
+    noise: Vec<f64>,
 }
 
 impl<'a> Thinning<'a> {
@@ -53,11 +55,11 @@ impl<'a> Thinning<'a> {
         for stride in
             (0..).map(|step| (2 << step) - 1).take_while(|&stride| stride <= longest.max(1))
         {
-            let mut thinning =
-                Self { sample, settings, stride, baseline: vec![0.0; settings.orders.len()] };
+            let [baseline, noise] = [(); 2].map(|()| vec![0.0; settings.orders.len()]);
+            let mut thinning = Self { sample, settings, stride, baseline, noise };
             let read = |&shift: &f64| thinning.averaged(&shifted(shift));
             match shifts.par_iter().map(read).collect::<Result<Vec<_>>>() {
-                Ok(readings) => thinning.baseline = baseline(&readings),
+                Ok(readings) => (thinning.baseline, thinning.noise) = moments(&readings),
                 Err(Error::Invalid(_)) if stride > 1 => break,
                 Err(Error::Invalid(_)) => {}
                 Err(error) => return Err(error),
@@ -74,11 +76,14 @@ impl<'a> Thinning<'a> {
         Ok(best)
     }
 
-    /// The estimate for these rows, less the baseline.
+    /// The estimate for these rows, less the baseline, whose noise is clipped away too.
     pub fn measure(&self, pairing: &Pairing) -> Result<Measure> {
         let mut measure = self.averaged(pairing)?;
-        for (value, baseline) in measure.information.iter_mut().zip(&self.baseline) {
-            *value -= if self.settings.clip { baseline.min(*value) } else { *baseline };
+        for (at, value) in measure.information.iter_mut().enumerate() {
+            *value -= self.baseline[at];
+            if self.settings.clip && self.baseline[at] > 0.0 && !value.is_nan() {
+                *value = shrink(value.max(0.0), 4.0 * self.noise[at]);
+            }
         }
         Ok(measure)
     }
@@ -110,15 +115,17 @@ impl<'a> Thinning<'a> {
     }
 }
 
-/// The mean at each order, without the highest reading: that shift may have met a real lag.
-fn baseline(readings: &[Measure]) -> Vec<f64> {
-    let mean = |order: usize| {
+/// The mean and variance at each order, without the highest reading, which may have met a real lag.
+fn moments(readings: &[Measure]) -> (Vec<f64>, Vec<f64>) {
+    let of_order = |order: usize| {
         let mut values: Vec<f64> =
             readings.iter().map(|reading| reading.information[order]).collect();
         values.retain(|value| !value.is_nan());
         values.sort_by(f64::total_cmp);
         values.pop();
-        values.iter().sum::<f64>() / values.len().max(1) as f64
+        let share = 1.0 / values.len().max(1) as f64;
+        let mean = values.iter().sum::<f64>() * share;
+        (mean, values.iter().map(|value| (value - mean).powi(2)).sum::<f64>() * share)
     };
-    (0..readings[0].information.len()).map(mean).collect()
+    (0..readings[0].information.len()).map(of_order).unzip()
 }
