@@ -133,7 +133,7 @@ def series(share: float) -> None:
             yield [name, *(f"{v:.3f}" for v in found[:, :3].mean(axis=0)), *alarms(found[:, 3:])]
 
     print_table(
-        f"Two independent series, n = 4,000, {200 * share:.0f} trials: means, and false alarms at 5%",
+        f"Two independent series, n = 4,000, {200 * share:.0f} trials: means, and alarms at 5%",
         ["series", "mutual_info", "lagged_info", "transfer", "lagged alarms", "transfer alarms"],
         rows(),
     )

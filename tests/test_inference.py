@@ -2,7 +2,6 @@
 
 import itertools
 
-import inference_cases as cases
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -10,10 +9,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
-from strategies import bent, tables
 
+import inference_cases as cases
 import regomi
 from regomi._inference import assess_pairs
+from strategies import bent, tables
 
 
 def pvalues(draw, n, trials, n_resamples=39):

@@ -1,6 +1,5 @@
 """Information between time series. benches/inference.py has the same checks at full size."""
 
-import inference_cases as cases
 import numpy as np
 import pandas as pd
 import pytest
@@ -8,10 +7,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from scipy import stats
-from strategies import bent, tables
 
+import inference_cases as cases
 import regomi
 from regomi.series import lagged_info, transfer_entropy
+from strategies import bent, tables
 
 
 def echo(n, lag, memory=0.0):
@@ -59,10 +59,11 @@ def test_a_link_is_found_under_a_trend():
     assert transfer_entropy(x, y, lag=2, n_resamples=99).pvalue == 0.01
 
 
-def test_a_steep_trend_is_no_information():
+def test_a_steep_trend_leaves_only_what_it_rises_within_an_epoch():
     x, y = np.random.default_rng(0).normal(size=(2, 2_000)) + np.linspace(0, 100, 2_000)
     assert regomi.mutual_info(x, y) > 2
-    assert lagged_info(x, y, 0, n_resamples=19).values[0] < 0.1
+    # Over 32 rows it adds a variance of 0.21 to the noise's 1, and the estimate varies by 0.03.
+    assert lagged_info(x, y, 0, n_resamples=19).values[0] < np.log(1.21) / 2 + 2 * 0.03
 
 
 def test_a_link_is_found_under_a_cycle():

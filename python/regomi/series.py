@@ -114,8 +114,9 @@ def transfer_entropy(
 ) -> Significance:
     """What the source's past says about the target, beyond what the target's own past does.
 
-    This is I(source[t - lag]; target[t] | target[t - 1], ..., target[t - history]), after Schreiber,
-    "Measuring information transfer", 2000. Smooth series are treated as in `lagged_info`.
+    This is I(source[t - lag]; target[t] | target[t - 1], ..., target[t - history]), after
+    Schreiber, "Measuring information transfer", 2000. Smooth series are treated as in
+    `lagged_info`.
 
     Parameters
     ----------
