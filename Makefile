@@ -1,10 +1,13 @@
 # Everything runs in .venv, which is made on first use. Needs Python 3.11 or later, and Rust.
 PYTHON ?= python3
 PROFILE ?= release
-EXTRAS := all
+# Not "all": maturin would look for the regomi that it names on PyPI.
+EXTRAS := cli,sklearn,plot,images,progress
 BIN := $(CURDIR)/.venv/bin
 export VIRTUAL_ENV := $(CURDIR)/.venv
 export PYO3_PYTHON := $(BIN)/python
+# Most of what is installed is never imported.
+export PIP_COMPILE := false
 
 .PHONY: demo test lint develop bench-tools wheel check-wheel null-table
 

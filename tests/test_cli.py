@@ -9,7 +9,6 @@ import subprocess
 import sys
 from contextlib import suppress
 from itertools import combinations
-from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -19,7 +18,6 @@ from rich.cells import cell_len
 
 import regomi
 from datasets import penguins_file
-from regomi.__main__ import main
 from regomi.cli._formats import write_table
 from regomi.cli._output import output_file
 
@@ -30,22 +28,6 @@ COMMAND = [sys.executable, "-m", "regomi"]
 @pytest.fixture(scope="module")
 def penguins():
     return pd.read_csv(PENGUINS)
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-
-    def run(*arguments):
-        status = 0
-        try:
-            main([str(argument) for argument in arguments])
-        except SystemExit as exit:
-            status = exit.code
-        out, err = capsys.readouterr()
-        return SimpleNamespace(status=status, out=out, err=err)
-
-    return run
 
 
 def test_pairs_gives_the_librarys_numbers_highest_first(run, penguins):

@@ -11,10 +11,8 @@ import tifffile
 from PIL import Image, ImageOps
 from skimage import data
 
-import test_cli
 from regomi.images._files import read_image, write_image
 
-run = test_cli.run
 
 SCENE = data.astronaut()[::6, ::6]
 # The scene lies 3 pixels further down and 5 further left in the moving image.

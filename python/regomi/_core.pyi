@@ -9,6 +9,7 @@ from regomi._options import Options, Runner
 
 _Floats: TypeAlias = NDArray[np.float64]
 _Columns: TypeAlias = Sequence[Column]
+_Table: TypeAlias = tuple[_Columns, _Columns | None, _Columns]
 _Graph: TypeAlias = tuple[NDArray[np.int64], _Floats]
 
 __version__: str
@@ -28,11 +29,7 @@ def total_correlation(
 def entropy(
     samples: Sequence[_Columns], is_batch: bool, options: Options, runner: Runner
 ) -> _Floats: ...
-def pairs(
-    tables: Sequence[tuple[_Columns, _Columns | None, _Columns]],
-    options: Options,
-    runner: Runner,
-) -> list[_Floats]: ...
+def pairs(tables: Sequence[_Table], options: Options, runner: Runner) -> list[_Floats]: ...
 def independence_test(
     samples: Sequence[Sequence[_Columns]],
     is_batch: bool,
@@ -54,9 +51,7 @@ def lagged_info(
 def transfer_entropy(
     series: Sequence[_Columns], lag: int, history: int, count: int, options: Options, runner: Runner
 ) -> tuple[_Floats, int, _Floats]: ...
-def pair_tests(
-    left: _Columns, right: _Columns | None, given: _Columns, options: Options, runner: Runner
-) -> _Floats: ...
+def pair_tests(tables: Sequence[_Table], options: Options, runner: Runner) -> list[_Floats]: ...
 def robust_entropy(
     data: _Floats,
     orders: Sequence[float],

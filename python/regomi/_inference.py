@@ -1,5 +1,6 @@
 """Is it real? Tests of independence, and intervals."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, Unpack
 
@@ -7,11 +8,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._columns import Column
+from regomi._information import side_columns
 from regomi._inputs import MATRIX_LIMIT, NO_LIMIT, Sample, read_together
 from regomi._options import InfoKeywords, Options, Report, integer, parse, real
 from regomi._progress import reporting
-from regomi._tables import PairMeasures
+from regomi._tables import table_columns
 
 MAX_RESAMPLES = 1_000_000
 
@@ -45,9 +46,12 @@ class PairwiseTest:
 
 
 @dataclass(frozen=True)
-class PairEvidence(PairMeasures):
-    """`PairMeasures`, with each pair's p-value, and that adjusted for all of them."""
+class PairEvidence:
+    """Matrices over a table's columns, or vectors if there is a target."""
 
+    info: NDArray[np.float64]
+    score: NDArray[np.float64]
+    n: NDArray[np.int64]
     pvalue: NDArray[np.float64]
     adjusted: NDArray[np.float64]
 
@@ -93,7 +97,7 @@ def independence_test(
     """
     options = parse("independence_test", keywords, InfoKeywords)
     count = resamples(n_resamples)
-    samples, is_batch = _columns(x, y, given)
+    samples, is_batch = side_columns(x, y, given)
     with reporting(progress, "samples" if is_batch else "shuffles") as report:
         rows = _core.independence_test(samples, is_batch, count, options, options.runner(report))
     if is_batch:
@@ -141,7 +145,7 @@ def confidence_interval(
     if real("level", level, above=0, at_most=1) == 1:
         raise ValueError("level must be below 1")
     count = resamples(n_resamples)
-    samples, is_batch = _columns(x, y, given)
+    samples, is_batch = side_columns(x, y, given)
     with reporting(progress, "samples" if is_batch else "splits") as report:
         runner = options.runner(report)
         rows = _core.confidence_interval(samples, is_batch, float(level), count, options, runner)
@@ -185,8 +189,7 @@ def pairwise_test(
     options = parse("pairwise_test", keywords, InfoKeywords)
     samples, is_batch = read_together({"table": table, "given": given}, MATRIX_LIMIT)
     results = []
-    for sample, condition in samples:
-        found = _evidence(sample, None, condition, options, progress)
+    for found in _evidence([(table, None, z) for table, z in samples], options, progress):
         if options.normalize:
             found.score[np.diag_indices(len(found.score))] = 1
         results.append(
@@ -205,33 +208,33 @@ def assess_pairs(
     progress: bool | Report = False,
     **keywords: Unpack[InfoKeywords],
 ) -> PairEvidence:
-    """`measure_pairs` and the p-values of `pairwise_test`, from one pass."""
+    """Each pair's information, score, complete rows and p-values, from one pass."""
     options = parse("assess_pairs", keywords, InfoKeywords)
     if target is None:
         [[sample, condition]], _ = read_together({"table": table, "given": given}, MATRIX_LIMIT)
-        return _evidence(sample, None, condition, options, progress)
-    [parts], _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
-    return _evidence(parts[0], parts[1], parts[2], options, progress)
+        return _evidence([(sample, None, condition)], options, progress)[0]
+    samples, _ = read_together({"table": table, "target": target, "given": given}, NO_LIMIT)
+    return _evidence(samples, options, progress)[0]
 
 
 def resamples(n_resamples: Any) -> int:
     return integer("n_resamples", n_resamples, at_least=1, at_most=MAX_RESAMPLES)
 
 
-def _columns(x: Any, y: Any, given: Any) -> tuple[list[list[list[Column]]], bool]:
-    samples, is_batch = read_together({"x": x, "y": y, "given": given})
-    return [[part.columns() for part in sample] for sample in samples], is_batch
-
-
 def _evidence(
-    table: Sample, target: Sample | None, given: Sample, options: Options, progress: bool | Report
-) -> PairEvidence:
-    right = None if target is None else target.columns()
+    samples: Sequence[Sequence[Sample | None]], options: Options, progress: bool | Report
+) -> list[PairEvidence]:
+    """For each table, target and condition. With no target, it is of all pairs."""
+    tables = [table_columns(*sample) for sample in samples]
     with reporting(progress, "pairs") as report:
-        runner = options.runner(report)
-        cells = _core.pair_tests(table.columns(), right, given.columns(), options, runner)
-    if target is not None:
-        cells = cells.squeeze(axis=1)
+        matrices = _core.pair_tests(tables, options, options.runner(report))
+    return [
+        _unpack(cells if target is None else cells[:, 0], options)
+        for cells, (_, target, _) in zip(matrices, tables, strict=True)
+    ]
+
+
+def _unpack(cells: NDArray[np.float64], options: Options) -> PairEvidence:
     info, score = np.split(cells[..., :-3], 2, axis=-1)
     if not options.many_orders:
         info, score = info[..., 0], score[..., 0]

@@ -6,6 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
+from regomi._columns import Column
 from regomi._inputs import NO_LIMIT, read_batch, read_together
 from regomi._options import InfoKeywords, Report, TieKeywords, parse
 from regomi._progress import reporting
@@ -48,11 +49,16 @@ def mutual_info(
     0.0
     """
     options = parse("mutual_info", keywords, InfoKeywords)
-    samples, is_batch = read_together({"x": x, "y": y, "given": given})
-    columns = [[part.columns() for part in sample] for sample in samples]
+    columns, is_batch = side_columns(x, y, given)
     with reporting(progress, "samples") as report:
         values = _core.mutual_info(columns, is_batch, options, options.runner(report))
     return options.finish(values if is_batch else values[0])
+
+
+def side_columns(x: Any, y: Any, given: Any) -> tuple[list[list[list[Column]]], bool]:
+    """The columns of `x`, `y` and `given` in each sample, and whether they are a batch."""
+    samples, is_batch = read_together({"x": x, "y": y, "given": given})
+    return [[part.columns() for part in sample] for sample in samples], is_batch
 
 
 def total_correlation(

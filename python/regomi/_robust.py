@@ -17,13 +17,19 @@ from regomi.graphs._kmst import checked_cells
 class RobustEntropy:
     """The entropy of the clean part of a cloud, and how that part was chosen.
 
-    Attributes:
-        entropy: The estimate; an array with one value for each order if `alpha` is a sequence.
-        keep: The share of the complete rows that was kept.
-        inliers: Whether each row was kept, shape (n,). Rows with missing values were not.
-        edges: The tree over the k kept rows, as row numbers, shape (k - 1, 2).
-        curve: `curve[j - 1]` is the length of the tree over the j densest points. It runs over
-            all complete rows with `keep="auto"`, and otherwise stops at k.
+    Attributes
+    ----------
+    entropy
+        The estimate; an array with one value for each order if `alpha` is a sequence.
+    keep
+        The share of the complete rows that was kept.
+    inliers
+        Whether each row was kept, shape (n,). Rows with missing values were not.
+    edges
+        The tree over the k kept rows, as row numbers, shape (k - 1, 2).
+    curve
+        `curve[j - 1]` is the length of the tree over the j densest points. It runs over all
+        complete rows with `keep="auto"`, and otherwise stops at k.
     """
 
     entropy: Any
@@ -48,19 +54,30 @@ def robust_entropy(
     simulation. It tends to the entropy of the distribution given its densest share `keep`. See
     Hero, "Robust entropy estimation via pruned minimal spanning trees".
 
-    Args:
-        data: Numbers of shape (n, d) or (n,), in an array or a frame. The columns may have any
-            units. Rounded values are spread over their step, and a repeated row counts once.
-        alpha: The order, above 0 and at most 1, which is Shannon's; or a sequence of orders.
-        keep: The share of rows to keep. "auto" drops points beyond a wide gap and points on a floor
-            of noise, and always keeps more than half. On clean data it keeps all or nearly all.
-        cells: Cells on each side of the partition; by default chosen from the data.
-        base: Of the logarithm; None is nats.
-        nan_policy: "omit" leaves out rows with a missing value, "raise" refuses them, and
-            "propagate" gives NaN and keeps no row.
-        rng: The seed for spreading rounded values.
-        workers: Threads; -1 is all that the process may use.
+    Parameters
+    ----------
+    data
+        Numbers of shape (n, d) or (n,), in an array or a frame. The columns may have any units.
+        Rounded values are spread over their step, and a repeated row counts once.
+    alpha
+        The order, above 0 and at most 1, which is Shannon's; or a sequence of orders.
+    keep
+        The share of rows to keep. "auto" drops points beyond a wide gap and points on a floor of
+        noise, and always keeps more than half. On clean data it keeps all or nearly all.
+    cells
+        Cells on each side of the partition; by default chosen from the data.
+    base
+        Of the logarithm; None is nats.
+    nan_policy
+        "omit" leaves out rows with a missing value, "raise" refuses them, and "propagate" gives NaN
+        and keeps no row.
+    rng
+        The seed for spreading rounded values.
+    workers
+        Threads; -1 is all that the process may use.
 
+    Examples
+    --------
     >>> import numpy as np, regomi
     >>> data = np.random.default_rng(0).uniform(0, 3, size=(5000, 2))  # entropy ln 9 = 2.2
     >>> data[:250] = -9999

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from concurrent.futures import Executor
-from dataclasses import dataclass
 from itertools import combinations_with_replacement
 from typing import Any, Unpack
 
@@ -107,15 +106,6 @@ def scores(
     return samples[0][0].like_scores(values[0], name, options.orders)
 
 
-@dataclass(frozen=True)
-class PairMeasures:
-    """Matrices over a table's columns, or vectors if there is a target."""
-
-    info: NDArray[np.float64]
-    score: NDArray[np.float64]
-    n: NDArray[np.int64]
-
-
 def _cells(
     samples: Sequence[Sequence[Sample | None]],
     options: Options,
@@ -123,14 +113,16 @@ def _cells(
     progress: bool | Report,
 ) -> list[NDArray[np.float64]]:
     """The core's matrix for each table, target and condition. With no target, it is square."""
-    tables = [_columns(*sample) for sample in samples]
+    tables = [table_columns(*sample) for sample in samples]
     with reporting(progress, "pairs") as report:
         if executor is None:
             return _core.pairs(tables, options, options.runner(report))
         return [_by_blocks(*table, options, executor, report) for table in tables]
 
 
-def _columns(table: Any, target: Any, given: Any) -> tuple[_Columns, _Columns | None, _Columns]:
+def table_columns(
+    table: Any, target: Any, given: Any
+) -> tuple[_Columns, _Columns | None, _Columns]:
     if target is not None and len(target.sources) != 1:
         raise ValueError(
             f"target must be one column, not {len(target.sources)}; mutual_info takes groups"

@@ -2,23 +2,17 @@
 
 use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
-use rayon::prelude::*;
 
+use super::batch::{SidesArg, TableArg, each_sides, each_table, values};
 use super::columns::{ColumnArg, Options, Unranked};
 use super::convert::Runner;
-use super::information::values;
 use crate::copula::Column;
 use crate::error::Result;
 use crate::estimate::Settings;
 use crate::estimate::information::Measure;
-use crate::estimate::table::Table;
 use crate::inference::independence::{self, Resamples};
 use crate::inference::series::{self, Findings};
 use crate::inference::{interval, table};
-use crate::task;
-
-/// x, y and the condition.
-type Sample<'py> = [Vec<ColumnArg<'py>>; 3];
 
 /// A row for each estimate, with its value at each order and then its p-value; the stride; and the
 /// baseline at each order.
@@ -32,33 +26,24 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(pair_tests, module)?)
 }
 
-/// A matrix over `left` and `right`, or `left` twice, with the cells of [`table::test`].
+/// A matrix for each table, with the cells of [`table::test`].
 #[pyfunction]
 fn pair_tests<'py>(
     py: Python<'py>,
-    left: Vec<ColumnArg<'py>>,
-    right: Option<Vec<ColumnArg<'py>>>,
-    given: Vec<ColumnArg<'py>>,
+    tables: Vec<TableArg<'py>>,
     options: Options,
     runner: Runner,
-) -> PyResult<Bound<'py, PyArray3<f64>>> {
+) -> PyResult<Vec<Bound<'py, PyArray3<f64>>>> {
     let settings = options.settings()?;
-    let (left, given) = (Unranked::copy(&left)?, Unranked::copy(&given)?);
-    let right = right.as_deref().map(Unranked::copy).transpose()?;
     let width = table::width(&settings);
-    let (cells, [rows, columns]) = runner.run(py, move || {
-        let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
-        let pairs = Table { left: &left, right: right.as_deref(), given: &given };
-        Ok((table::test(pairs, &settings)?, pairs.shape()))
-    })?;
-    cells.into_pyarray(py).reshape([rows, columns, width])
+    each_table(py, &tables, width, &runner, move |pairs| table::test(pairs, &settings))
 }
 
 /// One row for each sample: the estimate at each order, then the p-value.
 #[pyfunction]
 fn independence_test<'py>(
     py: Python<'py>,
-    samples: Vec<Sample<'py>>,
+    samples: Vec<SidesArg<'py>>,
     is_batch: bool,
     count: usize,
     options: Options,
@@ -66,7 +51,7 @@ fn independence_test<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let settings = options.settings()?;
     let resamples = Resamples { count, counted: !is_batch };
-    each_sample(py, &samples, is_batch, settings.orders.len() + 1, &runner, move |sample| {
+    each_sides(py, &samples, is_batch, settings.orders.len() + 1, &runner, move |sample| {
         let (measure, pvalue) = independence::test(sample, resamples, &settings)?;
         Ok([values(measure, is_batch, &settings)?, vec![pvalue]].concat())
     })
@@ -76,7 +61,7 @@ fn independence_test<'py>(
 #[pyfunction]
 fn confidence_interval<'py>(
     py: Python<'py>,
-    samples: Vec<Sample<'py>>,
+    samples: Vec<SidesArg<'py>>,
     is_batch: bool,
     level: f64,
     count: usize,
@@ -85,7 +70,7 @@ fn confidence_interval<'py>(
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
     let settings = options.settings()?;
     let splits = Resamples { count, counted: !is_batch };
-    each_sample(py, &samples, is_batch, 3 * settings.orders.len(), &runner, move |sample| {
+    each_sides(py, &samples, is_batch, 3 * settings.orders.len(), &runner, move |sample| {
         let measures = interval::interval(sample, level, splits, !is_batch, &settings)?;
         let parts = measures.into_iter().map(|measure| values(measure, is_batch, &settings));
         Ok(parts.collect::<Result<Vec<_>>>()?.concat())
@@ -119,29 +104,6 @@ fn transfer_entropy<'py>(
     of_series(py, &series, options, &runner, move |source, target, settings| {
         series::transfer(source, target, [lag, history], count, settings)
     })
-}
-
-fn each_sample<'py>(
-    py: Python<'py>,
-    samples: &[Sample<'py>],
-    is_batch: bool,
-    width: usize,
-    runner: &Runner,
-    row: impl Fn([&[Column]; 3]) -> Result<Vec<f64>> + Send + Sync + 'static,
-) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let copy = |[x, y, given]: &Sample| {
-        Ok([Unranked::copy(x)?, Unranked::copy(y)?, Unranked::copy(given)?])
-    };
-    let copies = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
-    let ranked_row = move |sample: [Unranked; 3]| {
-        let [x, y, given] = sample.map(Unranked::rank);
-        row([&x, &y, &given]).inspect(|_| task::advance(is_batch.into()))
-    };
-    let rows: Vec<Vec<f64>> = runner.run(py, move || {
-        task::expect(if is_batch { copies.len() } else { 0 });
-        copies.into_par_iter().panic_fuse().map(ranked_row).collect()
-    })?;
-    rows.concat().into_pyarray(py).reshape([samples.len(), width])
 }
 
 fn of_series<'py>(

@@ -1,5 +1,6 @@
 //! The extension module `regomi._core`: convert, release the GIL, call.
 
+mod batch;
 mod columns;
 mod convert;
 mod graphs;

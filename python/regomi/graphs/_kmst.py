@@ -19,21 +19,28 @@ def k_mst(
     points, and span exactly that many. Points far from the bulk come last, however dense they are.
     The tree is the minimum one for the points chosen; another choice may have a shorter tree.
 
-    Args:
-        points: Finite numbers, shape (n, d) or (n,).
-        n_keep: How many points the tree spans, from 1 to n. With n it is the MST.
-        cells: Cells on each side of the box. By default their width comes from the data, and
-            counts are averaged over several shifted partitions.
-        workers: Threads; -1 is all. The tree is the same for any number.
+    Parameters
+    ----------
+    points
+        Finite numbers, shape (n, d) or (n,).
+    n_keep
+        How many points the tree spans, from 1 to n. With n it is the MST.
+    cells
+        Cells on each side of the box. By default their width comes from the data, and counts are
+        averaged over several shifted partitions.
+    workers
+        Threads; -1 is all. The tree is the same for any number.
 
-    Returns:
-        The `n_keep - 1` edges, shortest first, in the row numbers of `points`.
+    Returns
+    -------
+    The `n_keep - 1` edges, shortest first, in the row numbers of `points`.
 
-    Examples:
-        >>> import regomi
-        >>> tree = regomi.graphs.k_mst([[0, 0], [90, 90], [0, 1], [2, 1]], 3)
-        >>> tree.edges.tolist()
-        [[0, 2], [2, 3]]
+    Examples
+    --------
+    >>> import regomi
+    >>> tree = regomi.graphs.k_mst([[0, 0], [90, 90], [0, 1], [2, 1]], 3)
+    >>> tree.edges.tolist()
+    [[0, 2], [2, 3]]
     """
     options = parse("k_mst", keywords, RunKeywords)
     n_keep = integer("n_keep", n_keep, at_least=1)

@@ -13,19 +13,24 @@ def tsp(points: Any, **keywords: Unpack[RunKeywords]) -> Graph:
     It starts from the greedy tour, and exchanges up to four edges at a time over lists of near
     neighbours, which covers 2-opt, Or-opt and 3-opt. The tour is short, not the shortest.
 
-    Args:
-        points: Finite numbers, shape (n, d) or (n,).
-        workers: Threads; -1 is all. The tour is the same for any number.
+    Parameters
+    ----------
+    points
+        Finite numbers, shape (n, d) or (n,).
+    workers
+        Threads; -1 is all. The tour is the same for any number.
 
-    Returns:
-        The n edges in order, from row 0 and back to it, so `edges[:, 0]` is the order of visit.
-        Fewer than two points have no edges.
+    Returns
+    -------
+    The n edges in order, from row 0 and back to it, so `edges[:, 0]` is the order of visit.
+    Fewer than two points have no edges.
 
-    Examples:
-        >>> import regomi
-        >>> tour = regomi.graphs.tsp([[0, 0], [3, 4], [3, 0], [0, 4]])
-        >>> float(tour.lengths.sum())
-        14.0
+    Examples
+    --------
+    >>> import regomi
+    >>> tour = regomi.graphs.tsp([[0, 0], [3, 4], [3, 0], [0, 4]])
+    >>> float(tour.lengths.sum())
+    14.0
     """
     options = parse("tsp", keywords, RunKeywords)
     return Graph(*_core.tsp(as_points(points), options.runner()))

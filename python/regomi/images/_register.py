@@ -31,32 +31,41 @@ def register(
     that leave about a third of the smaller image in the overlap, and scales from a half to double
     or near the ratio of the images' sizes. It never mirrors.
 
-    Args:
-        fixed, moving: Arrays of any real type, shape (rows, columns) or (rows, columns, channels),
-            from 8 by 8 up to 2**26 pixels. They may differ in size. Colour is read as its luma, and
-            a second or fourth channel as alpha. NaN, masked and transparent pixels are left out.
-        transform: "translation"; "rigid", which also turns; "similarity", which also scales; or
-            "affine", which also stretches and shears.
-        fixed_mask, moving_mask: True at the pixels to use, shape (rows, columns).
-        progress: True for a bar, or a function to call with `(done, total)`.
-        rng: The seed for the points at which the images are compared.
-        workers: Threads; -1 is all. The result is the same for any number.
+    Parameters
+    ----------
+    fixed, moving
+        Arrays of any real type, shape (rows, columns) or (rows, columns, channels), from 8 by 8 up
+        to 2**26 pixels. They may differ in size. Colour is read as its luma, and a second or fourth
+        channel as alpha. NaN, masked and transparent pixels are left out.
+    transform
+        "translation"; "rigid", which also turns; "similarity", which also scales; or "affine",
+        which also stretches and shears.
+    fixed_mask, moving_mask
+        True at the pixels to use, shape (rows, columns).
+    progress
+        True for a bar, or a function to call with `(done, total)`.
+    rng
+        The seed for the points at which the images are compared.
+    workers
+        Threads; -1 is all. The result is the same for any number.
 
-    Returns:
-        A `Registration`: `.matrix`, `.angle`, `.shift`, `.scale`, `.information`, `.reliable`, and
-        `.warp()` for the aligned image.
+    Returns
+    -------
+    A `Registration`: `.matrix`, `.angle`, `.shift`, `.scale`, `.information`, `.reliable`, and
+    `.warp()` for the aligned image.
 
-    Examples:
-        >>> import regomi
-        >>> from scipy import ndimage
-        >>> from skimage import data
-        >>> fixed = data.camera()[::2, ::2]
-        >>> moving = ndimage.rotate(abs(fixed - 128.0), 40, reshape=False)
-        >>> found = regomi.images.register(fixed, moving)
-        >>> round(found.angle, 1)
-        40.0
-        >>> found.warp().shape
-        (256, 256)
+    Examples
+    --------
+    >>> import regomi
+    >>> from scipy import ndimage
+    >>> from skimage import data
+    >>> fixed = data.camera()[::2, ::2]
+    >>> moving = ndimage.rotate(abs(fixed - 128.0), 40, reshape=False)
+    >>> found = regomi.images.register(fixed, moving)
+    >>> round(found.angle, 1)
+    40.0
+    >>> found.warp().shape
+    (256, 256)
     """
     options = parse("register", keywords, TieKeywords)
     choice("transform", transform, get_args(Transform))

@@ -62,11 +62,15 @@ class Registration:
     def warp(self, image: Any = None, *, order: int = 1, fill: float = 0) -> NDArray[Any]:
         """`moving` on the grid of `fixed`, with its own type and channels.
 
-        Args:
-            image: Another image on the grid of `moving` to warp instead, such as its labels.
-            order: Of the interpolating spline: 0 is the nearest pixel, which labels need, 1 is
-                linear and 3 is cubic.
-            fill: The value outside the overlap. NaN makes an image of integers one of floats.
+        Parameters
+        ----------
+        image
+            Another image on the grid of `moving` to warp instead, such as its labels.
+        order
+            Of the interpolating spline: 0 is the nearest pixel, which labels need, 1 is linear and
+            3 is cubic.
+        fill
+            The value outside the overlap. NaN makes an image of integers one of floats.
         """
         order = integer("order", order, at_least=0, at_most=5)
         image = self.moving if image is None else as_image(image, "image")

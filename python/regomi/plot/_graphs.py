@@ -32,12 +32,19 @@ def graph(
 ) -> Axes:
     """Draws a graph's edges over its points, and marks the points that it leaves out.
 
-    Args:
-        points: The points that the graph was built on.
-        graph: The result of a function in `regomi.graphs`, or of `regomi.robust_entropy`.
-        columns: The positions of the two columns to show. One column is shown against its rows.
-        ax: Where to draw; by default a new figure.
+    Parameters
+    ----------
+    points
+        The points that the graph was built on.
+    graph
+        The result of a function in `regomi.graphs`, or of `regomi.robust_entropy`.
+    columns
+        The positions of the two columns to show. One column is shown against its rows.
+    ax
+        Where to draw; by default a new figure.
 
+    Examples
+    --------
     >>> import numpy as np, regomi
     >>> points = np.random.default_rng(0).normal(size=(300, 2))
     >>> ax = regomi.plot.graph(points, regomi.graphs.k_mst(points, 270))
@@ -79,10 +86,15 @@ def graph(
 def length_curve(result: RobustEntropy, *, ax: Axes | None = None) -> Axes:
     """Draws the k-MST's length against the share of points kept, and marks where it was cut.
 
-    Args:
-        result: From `regomi.robust_entropy`. With a given `keep`, the curve ends there.
-        ax: Where to draw; by default a new figure.
+    Parameters
+    ----------
+    result
+        From `regomi.robust_entropy`. With a given `keep`, the curve ends there.
+    ax
+        Where to draw; by default a new figure.
 
+    Examples
+    --------
     >>> import numpy as np, regomi
     >>> points = np.random.default_rng(0).normal(size=(300, 2))
     >>> points[:30] += 1000

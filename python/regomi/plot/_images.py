@@ -20,14 +20,18 @@ def overlay(fixed: Any, moving: Any, *, ax: Axes | None = None) -> Axes:
     Edges that coincide come out dark, whatever the two images' contrasts. Pass `moving` to see
     the images before registration, and `found.warp()` to see them after.
 
-    Args:
-        fixed, moving: Images as for `regomi.images.register`. Their top left corners coincide.
-        ax: Where to draw. The default is a new figure.
+    Parameters
+    ----------
+    fixed, moving
+        Images as for `regomi.images.register`. Their top left corners coincide.
+    ax
+        Where to draw. The default is a new figure.
 
-    Examples:
-        >>> import regomi
-        >>> from skimage import data
-        >>> ax = regomi.plot.overlay(data.camera(), data.camera()[8:])
+    Examples
+    --------
+    >>> import regomi
+    >>> from skimage import data
+    >>> ax = regomi.plot.overlay(data.camera(), data.camera()[8:])
     """
     images = [as_image(fixed, "fixed"), as_image(moving, "moving")]
     shape = np.max([image.shape[:2] for image in images], axis=0)
