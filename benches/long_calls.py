@@ -42,6 +42,8 @@ LONG_CALLS: dict[str, Callable[[Generator], Call]] = {
 
 
 def interrupt(call: Call, *, after: float) -> None:
+    # A process that a script starts in the background inherits an ignored SIGINT.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     timer = threading.Timer(after, signal.raise_signal, [signal.SIGINT])
     timer.start()
     try:

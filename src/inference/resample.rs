@@ -74,7 +74,9 @@ mod tests {
     #[test]
     fn among_exchangeable_samples_each_p_value_is_taken_once() {
         let all = resamples();
-        let of = |at: usize| pvalue(&[0.7, 0.3], &all[at], all[..at].iter().chain(&all[at + 1..]));
+        // With weights in a simple ratio, the ranks of two clues could tie.
+        let weights = [1.0, std::f64::consts::FRAC_1_PI];
+        let of = |at: usize| pvalue(&weights, &all[at], all[..at].iter().chain(&all[at + 1..]));
         let mut ranks: Vec<_> = (0..100).map(|at| (of(at) * 100.0).round() as usize).collect();
         ranks.sort_unstable();
         assert!(ranks.into_iter().eq(1..=100));
