@@ -4,12 +4,12 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
-import truths
-from common import print_table
 from numpy.random import Generator
-from truths import Array, equicorrelation
 
 import regomi
+import truths
+from common import print_table
+from truths import Array, equicorrelation
 
 SAMPLES = 20
 ORDERS = (0.5, 0.8, 1)

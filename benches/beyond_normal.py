@@ -14,10 +14,16 @@ from pathlib import Path
 import numpy as np
 from numpy.typing import NDArray
 
-PINS = (
-    "benchmark-mi==0.1.3 jax==0.4.23 jaxlib==0.4.23 scipy<1.12 numpy<2 "
-    "jaxtyping==0.2.25 optax==0.1.7 chex==0.1.85"
-).split()
+PINS = [
+    "benchmark-mi==0.1.3",
+    "jax==0.4.23",
+    "jaxlib==0.4.23",
+    "scipy<1.12",
+    "numpy<2",
+    "jaxtyping==0.2.25",
+    "optax==0.1.7",
+    "chex==0.1.85",
+]
 CACHE = Path(os.environ.get("XDG_CACHE_HOME", Path.home() / ".cache")) / "regomi" / "beyond-normal"
 
 

@@ -2,9 +2,9 @@
 
 import matplotlib.pyplot as plt
 import numpy as np
-from common import FIGURES
 
 import regomi
+from common import FIGURES
 
 
 def main() -> None:

@@ -7,10 +7,10 @@ from collections.abc import Callable
 from functools import partial
 
 import numpy as np
-from common import print_table
 from numpy.random import Generator
 
 import regomi
+from common import print_table
 
 Call = Callable[[], object]
 

@@ -15,14 +15,14 @@ import ennemi
 import mimiq
 import numpy as np
 import pandas as pd
+from scipy import special, stats
+from sklearn.feature_selection import mutual_info_regression
+
+import regomi
 import truths
 from common import best_time, print_table
 from datasets import flights_file
-from scipy import special, stats
-from sklearn.feature_selection import mutual_info_regression
 from truths import Array
-
-import regomi
 
 Row = tuple[str, ...]
 

@@ -10,10 +10,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pytest
-import truths
 from numpy.testing import assert_array_equal
 
 import regomi
+import truths
 
 N = 300
 X, Y = truths.pair(np.random.default_rng(0), N, 0.7)

@@ -3,12 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-import truths
 from numpy.testing import assert_allclose
 from scipy import stats
-from truths import equicorrelation
 
 import regomi
+import truths
+from truths import equicorrelation
 
 ORDERS = [0.5, 0.8, 1]
 

@@ -117,6 +117,7 @@ def test_ctrl_c_stops_the_work_and_the_next_call_runs():
     """Each of these calls would outlast `run`'s timeout."""
     result = run("""
 import signal, threading
+signal.signal(signal.SIGINT, signal.default_int_handler)  # ignored in a background process
 points = np.random.default_rng(0).random((1_000_000, 24))
 for build in (
     lambda: regomi.graphs.knn(points, 1),

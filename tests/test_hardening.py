@@ -9,10 +9,10 @@ from concurrent.futures import ThreadPoolExecutor
 import joblib
 import numpy as np
 import pytest
-from long_calls import LONG_CALLS, interrupt
 from numpy.testing import assert_array_equal
 
 import regomi
+from long_calls import LONG_CALLS, interrupt
 
 TABLE = np.random.default_rng(0).normal(size=(2000, 6)).cumsum(axis=1)
 

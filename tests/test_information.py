@@ -1,14 +1,14 @@
 """Information against closed forms and naive twins."""
 
-import group_tasks
 import numpy as np
 import pytest
-import truths
 from numpy.testing import assert_allclose
 from scipy import sparse, spatial, special, stats
-from truths import equicorrelation
 
+import group_tasks
 import regomi
+import truths
+from truths import equicorrelation
 
 SAMPLES = 20
 

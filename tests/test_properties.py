@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from scipy import stats
-from strategies import bent, estimators, tables
 
 import regomi
+from strategies import bent, estimators, tables
 
 seeds = st.integers(0, 2**32)
 

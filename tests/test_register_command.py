@@ -13,7 +13,6 @@ from skimage import data
 
 from regomi.images._files import read_image, write_image
 
-
 SCENE = data.astronaut()[::6, ::6]
 # The scene lies 3 pixels further down and 5 further left in the moving image.
 FIXED, COLOUR = SCENE[3:67, :72], SCENE[:64, 5:77]
