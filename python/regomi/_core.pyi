@@ -12,6 +12,27 @@ _Columns: TypeAlias = Sequence[Column]
 _Table: TypeAlias = tuple[_Columns, _Columns | None, _Columns]
 _Graph: TypeAlias = tuple[NDArray[np.int64], _Floats]
 
+__all__ = [
+    "__version__",
+    "confidence_interval",
+    "empirical_copula",
+    "entropy",
+    "independence_test",
+    "k_mst",
+    "knn",
+    "lagged_info",
+    "mst",
+    "mutual_info",
+    "pair_tests",
+    "pairs",
+    "register",
+    "robust_entropy",
+    "simd",
+    "total_correlation",
+    "transfer_entropy",
+    "tsp",
+]
+
 __version__: str
 simd: str
 
