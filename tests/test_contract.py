@@ -251,3 +251,12 @@ def test_importing_loads_no_library_but_numpy_and_narwhals():
     )
     output = subprocess.check_output([sys.executable, "-c", script], text=True)
     assert [name for name in output.split() if "cython" not in name] == ["regomi"]
+
+
+def test_a_first_call_loads_no_module():
+    code = (
+        "import sys, numpy, regomi; x = numpy.arange(50.0); before = set(sys.modules);"
+        "regomi.mutual_info(x, x % 7); regomi.mutual_info(x, ['a', 'b'] * 25);"
+        "print(*set(sys.modules) - before)"
+    )
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).split() == []

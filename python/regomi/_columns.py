@@ -5,7 +5,7 @@ import sys
 from collections.abc import Iterable
 from decimal import Decimal
 from numbers import Complex, Real
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeGuard
 
 import numpy as np
 from numpy.typing import NDArray
@@ -94,9 +94,18 @@ class Source(NamedTuple):
         return rows
 
 
+def is_masked_array(value: Any) -> TypeGuard["np.ma.MaskedArray[Any, Any]"]:
+    """Does not load `numpy.ma`, which takes longer than a small estimate."""
+    return isinstance(value, getattr(sys.modules.get("numpy.ma"), "MaskedArray", ()))
+
+
+def _is_masked_entry(value: Any) -> bool:
+    return isinstance(value, np.ndarray) and value is np.ma.masked
+
+
 def is_missing(value: Any) -> bool:
     pandas = sys.modules.get("pandas")
-    if value is None or value is np.ma.masked or (pandas is not None and value is pandas.NA):
+    if value is None or _is_masked_entry(value) or (pandas is not None and value is pandas.NA):
         return True
     return bool(value != value)
 
@@ -145,7 +154,7 @@ def _has_numpy_scalars(values: Iterable[Any]) -> bool:
 
 def _plain(value: Any) -> Any:
     """NumPy compares its floats with large integers through a cast; Python does it exactly."""
-    if value is np.ma.masked:
+    if _is_masked_entry(value):
         return None
     is_number = isinstance(value, np.number) and not isinstance(value, np.timedelta64)
     return value.item() if is_number else value

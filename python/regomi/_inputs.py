@@ -9,7 +9,7 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Column, Source
+from regomi._columns import Column, Source, is_masked_array
 
 MAX_ROWS = 2**31
 GRAPH_LIMIT = (2_000, "columns in one graph")
@@ -150,7 +150,7 @@ def _check_shape(shape: Sequence[int], name: str, limit: tuple[int, str]) -> Non
 
 
 def _array(data: Any, name: str) -> NDArray[Any]:
-    if isinstance(data, np.ma.MaskedArray):
+    if is_masked_array(data):
         return data
     if not isinstance(data, list | tuple):
         return np.asarray(data)
@@ -169,7 +169,7 @@ def _array(data: Any, name: str) -> NDArray[Any]:
 
 def _array_sample(array: NDArray[Any], name: str) -> Sample:
     def source(values: NDArray[Any], name: str) -> Source:
-        if isinstance(values, np.ma.MaskedArray):
+        if is_masked_array(values):
             return Source(name, np.asarray(values.compressed()), ~np.ma.getmaskarray(values))
         return Source(name, values)
 
