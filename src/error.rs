@@ -50,10 +50,15 @@ impl Limit {
 
 /// `vec![value; len]` for a result that may be far larger than its input: an error, not an abort.
 pub fn try_vec<T: Clone>(value: T, len: usize) -> Result<Vec<T>> {
+    let mut items = try_with_capacity(len)?;
+    items.resize(len, value);
+    Ok(items)
+}
+
+pub fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     items
         .try_reserve_exact(len)
         .map_err(|_| Error::OutOfMemory { bytes: len.saturating_mul(size_of::<T>()) })?;
-    items.resize(len, value);
     Ok(items)
 }

@@ -2,6 +2,8 @@
 
 use std::slice::ChunksExact;
 
+use crate::task::checkpoint;
+
 /// `len` points with `dim` coordinates each, stored row by row.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Points<T = f64> {
@@ -21,6 +23,9 @@ impl<T: Copy> Points<T> {
     pub fn from_fn(len: usize, dim: usize, mut coordinate: impl FnMut(usize, usize) -> T) -> Self {
         let mut coordinates = Vec::with_capacity(len * dim);
         for row in 0..len {
+            if row.is_multiple_of(1 << 12) {
+                checkpoint();
+            }
             coordinates.extend((0..dim).map(|axis| coordinate(row, axis)));
         }
         Self::new(coordinates, dim)

@@ -1,9 +1,9 @@
 //! Rounded measurements: each repeated value stands for a step of what was measured.
 
 use rand::RngExt;
-use rayon::prelude::*;
 
 use crate::random::Stream;
+use crate::sort::sort_by;
 
 /// A repeated value that no grid explains.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -18,7 +18,7 @@ pub struct Atom {
 /// digits. Off any grid, a few repeats are spread halfway to their neighbours, and many are an atom.
 pub fn spread(values: &mut [f64], rng: &mut Stream) -> Result<(), Atom> {
     let mut rows: Vec<usize> = (0..values.len()).collect();
-    rows.par_sort_by(|&a, &b| values[a].total_cmp(&values[b]));
+    sort_by(&mut rows, &|&a, &b| values[a].total_cmp(&values[b]).then(a.cmp(&b)));
     let sorted: Vec<f64> = rows.iter().map(|&row| values[row]).collect();
     let runs = runs(&sorted);
     if runs.len() == sorted.len() {
@@ -58,7 +58,7 @@ pub fn spread(values: &mut [f64], rng: &mut Stream) -> Result<(), Atom> {
 
 /// The step of the grid that the values lie on, if they have ties and most lie on one.
 pub fn grid_step(mut values: Vec<f64>) -> Option<f64> {
-    values.par_sort_unstable_by(f64::total_cmp);
+    sort_by(&mut values, &f64::total_cmp);
     let runs = runs(&values);
     (runs.len() < values.len()).then(|| step_of(&runs)).flatten()
 }

@@ -54,7 +54,7 @@ pub fn each_sides<'py>(
     let copy = |[x, y, given]: &SidesArg| {
         Ok([Unranked::copy(x)?, Unranked::copy(y)?, Unranked::copy(given)?])
     };
-    let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let samples = samples.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
     each_sample(py, samples, is_batch, width, runner, move |[x, y, given]| {
         let (x, y) = rayon::join(|| x.rank(), || y.rank());
         row([&x, &y, &given.rank()])
@@ -73,7 +73,7 @@ pub fn each_table<'py>(
         let right = right.as_deref().map(Unranked::copy).transpose()?;
         Ok((Unranked::copy(left)?, right, Unranked::copy(given)?))
     };
-    let tables = tables.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let tables = tables.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
     let matrix = move |(left, right, given): (Unranked, Option<Unranked>, Unranked)| {
         let (left, right, given) = (left.rank(), right.map(Unranked::rank), given.rank());
         let table = Table { left: &left, right: right.as_deref(), given: &given };

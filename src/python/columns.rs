@@ -1,11 +1,12 @@
 //! Columns and settings, as the façade hands them over.
 
-use numpy::{PyArray1, PyArrayMethods};
+use numpy::PyArray1;
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use crate::copula::{Column, MISSING_KEY, float_key};
-use crate::error::{Error, Limit, Result, try_vec};
+use super::convert::copy;
+use crate::copula::{Column, float_key};
+use crate::error::{Error, Result};
 use crate::estimate::entropy::Numbers;
 use crate::estimate::{GraphKind, Method, NanPolicy, Order, Settings};
 use crate::task::checkpoint;
@@ -31,8 +32,8 @@ pub struct ColumnArg<'py> {
 pub struct Unranked(Vec<(String, Vec<u64>, bool)>);
 
 impl Unranked {
-    pub fn copy(columns: &[ColumnArg]) -> Result<Self> {
-        columns.iter().map(ColumnArg::copy).collect::<Result<_>>().map(Self)
+    pub fn copy(columns: &[ColumnArg]) -> PyResult<Self> {
+        columns.iter().map(ColumnArg::copy).collect::<PyResult<_>>().map(Self)
     }
 
     pub fn rank(self) -> Vec<Column> {
@@ -46,32 +47,18 @@ impl Unranked {
 
 impl ColumnArg<'_> {
     /// A copy of the values themselves, if they are floats.
-    pub fn numbers(&self) -> Option<Numbers> {
-        let Values::Floats(values) = &self.values else { return None };
-        Some(Numbers { name: self.name.clone(), values: values.readonly().as_array().to_vec() })
+    pub fn numbers(&self) -> PyResult<Option<Numbers>> {
+        let Values::Floats(values) = &self.values else { return Ok(None) };
+        Ok(Some(Numbers { name: self.name.clone(), values: copy(values, |value| value)? }))
     }
 
-    fn copy(&self) -> Result<(String, Vec<u64>, bool)> {
+    fn copy(&self) -> PyResult<(String, Vec<u64>, bool)> {
         let keys = match &self.values {
-            Values::Floats(values) => keys(values, float_key),
-            Values::Keys(values) => keys(values, |key| key),
+            Values::Floats(values) => copy(values, float_key),
+            Values::Keys(values) => copy(values, |key| key),
         };
         Ok((self.name.clone(), keys?, self.nominal))
     }
-}
-
-fn keys<T: numpy::Element + Copy>(
-    values: &Bound<PyArray1<T>>,
-    key: impl Fn(T) -> u64,
-) -> Result<Vec<u64>> {
-    let borrowed = values.readonly();
-    let values = borrowed.as_array();
-    Limit::ROWS.check(values.len())?;
-    let mut keys = try_vec(MISSING_KEY, values.len())?;
-    numpy::ndarray::Zip::from(&mut keys[..])
-        .and(values)
-        .for_each(|slot, &value| *slot = key(value));
-    Ok(keys)
 }
 
 /// `regomi._options.Options`.

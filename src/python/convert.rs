@@ -4,11 +4,13 @@
 
 use std::num::NonZero;
 
-use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods, PyReadonlyArray2};
+use numpy::ndarray::{ArrayViewMut, Axis, Dimension, Zip};
+use numpy::prelude::*;
+use numpy::{Element, PyArray, PyArray1, PyArray2};
 use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 
-use crate::error::{Error, Limit, Result, ensure, try_vec};
+use crate::error::{Error, Limit, Result, try_vec, try_with_capacity};
 use crate::graph::Graph;
 use crate::points::Points;
 use crate::task::{self, Progress};
@@ -51,18 +53,41 @@ impl Runner {
     }
 }
 
-/// Copies an (n, d) array with any strides. Its coordinates must be finite.
-pub fn points(array: &PyReadonlyArray2<'_, f64>, name: &str) -> Result<Points> {
-    let view = array.as_array();
-    let (len, dim) = view.dim();
+/// Copies an array with any strides, row by row, and hears Ctrl-C between blocks of rows.
+///
+/// A signal's handler may touch the array, so no borrow lasts from one block to the next.
+pub fn copy<T: Element + Copy, U: Clone + Default, D: Dimension>(
+    array: &Bound<'_, PyArray<T, D>>,
+    convert: impl Fn(T) -> U,
+) -> PyResult<Vec<U>> {
+    const BLOCK: usize = 1 << 16;
+    let (len, width) = (array.shape()[0], array.shape()[1..].iter().product::<usize>());
     Limit::ROWS.check(len)?;
+    let mut copies = try_with_capacity(len * width)?;
+    let step = BLOCK.div_ceil(width.max(1));
+    for start in (0..len).step_by(step) {
+        array.py().check_signals()?;
+        let (borrowed, end) = (array.readonly(), len.min(start + step));
+        let block = borrowed.as_array().slice_axis_move(Axis(0), (start..end).into());
+        copies.resize(end * width, U::default());
+        let slots = ArrayViewMut::from_shape(block.raw_dim(), &mut copies[start * width..]);
+        let slots = slots.map_err(|_| Error::Invalid("an array changed while it was read".into()));
+        Zip::from(slots?).and(block).for_each(|slot, &value| *slot = convert(value));
+    }
+    Ok(copies)
+}
+
+/// Copies an (n, d) array. Its coordinates must be finite.
+pub fn points(array: &Bound<'_, PyArray2<f64>>, name: &str) -> PyResult<Points> {
+    let dim = array.shape()[1];
     Limit::GRAPH_COLUMNS.check(dim)?;
-    ensure!(dim > 0, "{name} has no columns");
-    let mut coordinates = try_vec(0.0, len * dim)?;
-    coordinates.iter_mut().zip(view).for_each(|(copy, &value)| *copy = value);
+    if dim == 0 {
+        return Err(PyValueError::new_err(format!("{name} has no columns")));
+    }
+    let coordinates = copy(array, |value| value)?;
     if let Some(at) = coordinates.iter().position(|value| !value.is_finite()) {
         let (value, row, column) = (coordinates[at], at / dim, at % dim);
-        return Err(Error::Invalid(format!(
+        return Err(PyValueError::new_err(format!(
             "{name} must be finite, but has {value} in row {row}, column {column}"
         )));
     }

@@ -1,6 +1,6 @@
 //! Bindings for regomi.graphs.
 
-use numpy::{IntoPyArray, PyArrayMethods, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
@@ -13,7 +13,7 @@ use crate::simd;
 #[pyfunction]
 fn knn<'py>(
     py: Python<'py>,
-    points: PyReadonlyArray2<'py, f64>,
+    points: Bound<'py, PyArray2<f64>>,
     k: usize,
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
@@ -27,7 +27,7 @@ fn knn<'py>(
 #[pyfunction]
 fn mst<'py>(
     py: Python<'py>,
-    points: PyReadonlyArray2<'py, f64>,
+    points: Bound<'py, PyArray2<f64>>,
     algorithm: &str,
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {

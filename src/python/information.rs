@@ -8,7 +8,6 @@ use super::batch::{SidesArg, TableArg, each_sample, each_sides, each_table, valu
 use super::columns::{ColumnArg, Options, Unranked};
 use super::convert::Runner;
 use crate::copula;
-use crate::error::Result;
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::information::{self, Measure};
 
@@ -56,7 +55,7 @@ fn total_correlation<'py>(
     options: Options,
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let samples = samples.iter().map(|data| Unranked::copy(data)).collect::<Result<Vec<_>>>()?;
+    let samples = samples.iter().map(|data| Unranked::copy(data)).collect::<PyResult<Vec<_>>>()?;
     let settings = options.settings()?;
     each_sample(py, samples, is_batch, settings.orders.len(), &runner, move |data| {
         values(information::total(&data.rank(), &settings)?, is_batch, &settings)
@@ -72,11 +71,15 @@ fn entropy<'py>(
     options: Options,
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray2<f64>>> {
-    let copy = |data: &Vec<ColumnArg>| match data.iter().map(ColumnArg::numbers).collect() {
+    let copy = |data: &Vec<ColumnArg>| match data
+        .iter()
+        .map(ColumnArg::numbers)
+        .collect::<PyResult<_>>()?
+    {
         Some(numbers) => Ok(Either::Left(numbers)),
         None => Unranked::copy(data).map(Either::Right),
     };
-    let samples = samples.iter().map(copy).collect::<Result<Vec<_>>>()?;
+    let samples = samples.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
     let settings = options.settings()?;
     each_sample(py, samples, is_batch, settings.orders.len(), &runner, move |data| match data {
         Either::Left(numbers) => differential(numbers, is_batch, &settings),

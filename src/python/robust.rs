@@ -1,6 +1,6 @@
 //! Bindings for the tour, the k-MST and robust entropy.
 
-use numpy::{IntoPyArray, PyArray1, PyReadonlyArray2};
+use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
@@ -10,7 +10,7 @@ use crate::graph;
 #[pyfunction]
 fn tsp<'py>(
     py: Python<'py>,
-    points: PyReadonlyArray2<'py, f64>,
+    points: Bound<'py, PyArray2<f64>>,
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
@@ -20,7 +20,7 @@ fn tsp<'py>(
 #[pyfunction]
 fn k_mst<'py>(
     py: Python<'py>,
-    points: PyReadonlyArray2<'py, f64>,
+    points: Bound<'py, PyArray2<f64>>,
     n_keep: usize,
     cells: Option<usize>,
     runner: Runner,
@@ -35,7 +35,7 @@ type Floats<'py> = Bound<'py, PyArray1<f64>>;
 #[pyfunction]
 fn robust_entropy<'py>(
     py: Python<'py>,
-    data: PyReadonlyArray2<'py, f64>,
+    data: Bound<'py, PyArray2<f64>>,
     orders: Vec<f64>,
     keep: Option<f64>,
     cells: Option<usize>,

@@ -20,6 +20,7 @@ use crate::estimate::pair::line::windows;
 use crate::estimate::{Order, Settings, information};
 use crate::points::Points;
 use crate::random::Stream;
+use crate::sort::sort_by;
 use crate::task::checkpoint;
 
 /// Below this many rows, two columns may have the same ranks by chance.
@@ -53,7 +54,7 @@ pub fn entropy(points: &Points, names: &[String], settings: &Settings) -> Result
     }
     let column = |axis: usize| {
         let mut values: Vec<f64> = points.rows().map(|point| point[axis]).collect();
-        values.sort_unstable_by(f64::total_cmp);
+        sort_by(&mut values, &f64::total_cmp);
         Points::new(values, 1)
     };
     let columns: Vec<Points> = (0..dim).into_par_iter().map(column).collect();
@@ -147,7 +148,7 @@ fn excesses(white: &Points, settings: &Settings) -> Result<Vec<f64>> {
 
 /// The entropy of one column at each order, from the width of a window around each value.
 fn by_spacings(mut values: Vec<f64>, orders: &[Order]) -> Vec<f64> {
-    values.par_sort_unstable_by(f64::total_cmp);
+    sort_by(&mut values, &f64::total_cmp);
     let entropy = |order: &Order| {
         checkpoint();
         let volume = |window: Option<(usize, usize)>| {
