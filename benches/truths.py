@@ -146,7 +146,8 @@ def pairs() -> list[Truth]:
         *map(_gaussian_pair, (0, 0.3, 0.6, 0.9)),
         Truth("covariance [[7, 2], [2, 1]]", lambda rng, n: pair(rng, n, 2 / 7**0.5), 0.4236),
         Truth("t copula, rho = 0.6", _student_pair, student_information(equicorrelation(2, 0.6))),
-        Truth("turned square", turned_square, 1 - log(2), 0.07),
+        Truth("turned square", turned_square, 1 - log(2)),
+        Truth("checkerboard, 4 by 4", _checkerboard, log(2)),
         _labelled("a coin that shifts a normal by 2", np.array([0.0, 2.0])),
         _steps(5),
         Truth("half the rows zero in both", _zero_inflated, log(2) - log(0.64) / 4),
@@ -186,7 +187,6 @@ def hard_pairs() -> list[Truth]:
     """Where the estimator is weakest."""
     shifts = (stats.norm.ppf(np.arange(0.5, levels) / levels) for levels in (500, 4000))
     return [
-        Truth("checkerboard, 4 by 4", _checkerboard, log(2)),
         *(_labelled(f"{len(means):,} labels that shift a normal", means) for means in shifts),
         *map(_half_copied, (200, 1000)),
         Truth("independent, each row twice", _twice, 0),

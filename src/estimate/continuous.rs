@@ -13,9 +13,10 @@ use rayon::prelude::*;
 use super::functional::{Cloud, Edges, Offsets, log_volumes};
 use super::gaussian::{self, Chance, Estimate};
 use super::null::{self, Family, Key, Null};
-use super::{Order, Settings, null_table};
+use super::{Order, Settings, null_table, walls};
 use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
 use crate::error::Result;
+use crate::graph::plane::Plane;
 use crate::random::Stream;
 
 /// A null's variance falls as 1 / n, so it is simulated on no more rows than this.
@@ -60,8 +61,12 @@ pub fn estimate(ranks: Ranks, tilts: &[Vec<f32>], settings: &Settings) -> Result
     let hidden = if dim == 2 { lattice_share(n, edges) } else { 0.0 };
     let value =
         |(null, own): (&f64, f64)| null - own + hidden * ((null - own - found) / 2.0).exp_m1();
+    let mut values: Vec<f64> = references.iter().zip(sample.volumes).map(value).collect();
+    if let Some(plane) = sample.plane.filter(|_| settings.ranks.is_none()) {
+        walls::allow_for(&plane, &mut values, &eigenvalues, orders);
+    }
     Ok(Estimate {
-        values: references.iter().zip(sample.volumes).map(value).collect(),
+        values,
         noise: if settings.clip { noise(n, dim, settings)? } else { Vec::new() },
         floor: if dim + 2 <= n { Chance::new(n, 1..dim).discount(found) } else { 0.0 },
         eigenvalues,
@@ -102,6 +107,8 @@ struct Statistic {
     volumes: Vec<f64>,
     /// Of the correlation matrix.
     spectrum: Spectrum,
+    /// The whitened scores of a pair.
+    plane: Option<Plane>,
 }
 
 impl Statistic {
@@ -114,7 +121,7 @@ impl Statistic {
             let offset = |row| ((dim as f64 * scores.variance - square(row)) / 2.0) as f32;
             (0..if needs_offsets { n } else { 0 }).map(offset).collect()
         };
-        let measure = |cloud, shared: &[f32], log_growth: f64| -> Result<Vec<f64>> {
+        let measure = |cloud: Cloud, shared: &[f32], log_growth: f64| -> Result<Vec<f64>> {
             let volumes = log_volumes(cloud, edges, orders, Offsets { shared, by_order: tilts })?;
             Ok(volumes.iter().map(|volume| volume - log_growth).collect())
         };
@@ -137,8 +144,9 @@ impl Statistic {
                 for (y, &x) in y.iter_mut().zip(x.iter()) {
                     *y = (scale * (f64::from(*y) - shear * f64::from(x))) as f32;
                 }
-                let volumes = measure(Cloud::Plane(x, &y), &shared, scale.ln())?;
-                Ok(Self { volumes, spectrum: Spectrum::of_pair(rho) })
+                let plane = Plane::new(Arc::clone(x), y);
+                let volumes = measure(Cloud::Plane(&plane), &shared, scale.ln())?;
+                Ok(Self { volumes, spectrum: Spectrum::of_pair(rho), plane: Some(plane) })
             }
             Ranks::Columns(columns) => {
                 let z = scores.points(columns);
@@ -147,7 +155,8 @@ impl Statistic {
                 let (white, log_growth) = spectrum.rescale(&z, stretch);
                 drop(z);
                 spectrum.variances.iter_mut().for_each(|variance| *variance /= scores.variance);
-                Ok(Self { volumes: measure(Cloud::Ranked(&white), &shared, log_growth)?, spectrum })
+                let volumes = measure(Cloud::Ranked(&white), &shared, log_growth)?;
+                Ok(Self { volumes, spectrum, plane: None })
             }
         }
     }

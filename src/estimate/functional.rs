@@ -11,7 +11,8 @@ use rayon::prelude::*;
 use super::Order;
 use crate::error::Result;
 use crate::graph::mst::{Algorithm, mst};
-use crate::graph::{Chunk, Graph, kmst, knn, lengths, plane, tsp};
+use crate::graph::plane::Plane;
+use crate::graph::{Chunk, Graph, kmst, knn, lengths, tsp};
 use crate::points::Points;
 use crate::task::checkpoint;
 
@@ -76,10 +77,10 @@ pub enum Edges {
 }
 
 /// The points of a graph.
-#[derive(Debug, Clone, Copy)]
+#[derive(Clone, Copy)]
 pub enum Cloud<'a> {
-    /// Ranks or scores in two dimensions, the first ascending.
-    Plane(&'a [f32], &'a [f32]),
+    /// Ranks or scores in two dimensions.
+    Plane(&'a Plane),
     /// Ranks or scores, which single precision holds well enough.
     Ranked(&'a Points),
     /// Measurements, whose neighbours may be far closer than the cloud is wide.
@@ -90,7 +91,7 @@ impl Cloud<'_> {
     /// The numbers of points and of dimensions.
     pub fn shape(self) -> (usize, usize) {
         match self {
-            Self::Plane(x, _) => (x.len(), 2),
+            Self::Plane(plane) => plane.shape(),
             Self::Ranked(points) | Self::Measured(points) => (points.len(), points.dim()),
         }
     }
@@ -122,17 +123,14 @@ pub fn log_volumes(
 ) -> Result<Vec<f64>> {
     let functional = Functional { dim: cloud.shape().1 as f64, orders, offsets };
     let parts = match (cloud, edges) {
-        (Cloud::Plane(x, y), Edges::Neighbours(ranks)) => {
-            plane::map_chunks(x, y, ranks[ranks.len() - 1], |chunk| functional.chunk(chunk, ranks))
+        (Cloud::Plane(plane), Edges::Neighbours(ranks)) => {
+            plane.map_chunks(ranks[ranks.len() - 1], |chunk| functional.chunk(chunk, ranks))
         }
         (Cloud::Ranked(points), Edges::Neighbours(ranks)) => {
             let points = points.map(|coordinate| coordinate as f32);
             lengths::map_chunks(&points, ranks[ranks.len() - 1], |c| functional.chunk(c, ranks))
         }
-        (Cloud::Plane(x, y), _) => {
-            let points = Points::from_fn(x.len(), 2, |row, axis| [x, y][axis][row].into());
-            functional.graph(&build(&points, edges)?)
-        }
+        (Cloud::Plane(plane), _) => functional.graph(&build(&plane.points(), edges)?),
         (Cloud::Ranked(points) | Cloud::Measured(points), _) => {
             functional.graph(&build(points, edges)?)
         }
@@ -267,13 +265,14 @@ mod tests {
         let mut rng = stream(&[]);
         let x: Vec<f32> = (0..700u16).map(|rank| f32::from(rank) / 700.0).collect();
         let y: Vec<f32> = x.iter().map(|_| rng.random()).collect();
-        let points = Points::from_fn(x.len(), 2, |row, axis| [&x, &y][axis][row].into());
+        let plane = Plane::new(x.into(), y);
+        let points = plane.points();
         let orders = [0.5, 1.0, 2.0].map(Order::new);
         let volumes = |cloud| {
             log_volumes(cloud, &Edges::Neighbours(vec![2, 5]), &orders, Offsets::default()).unwrap()
         };
         let exact = volumes(Cloud::Measured(&points));
-        for cloud in [Cloud::Plane(&x, &y), Cloud::Ranked(&points)] {
+        for cloud in [Cloud::Plane(&plane), Cloud::Ranked(&points)] {
             assert!(volumes(cloud).iter().zip(&exact).all(|(a, b)| (a - b).abs() < 1e-6));
         }
     }

@@ -21,6 +21,7 @@ pub mod rounding;
 mod settings;
 pub mod table;
 mod total;
+mod walls;
 
 pub use order::Order;
-pub use settings::{GraphKind, MIN_ROWS, Method, NanPolicy, Settings};
+pub use settings::{GraphKind, MIN_ROWS, Method, NanPolicy, Settings, default_ranks};

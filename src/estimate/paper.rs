@@ -10,6 +10,7 @@ use super::continuous::partners;
 use super::functional::{Cloud, Offsets, log_volumes};
 use super::null::{self, Family, Key};
 use crate::error::Result;
+use crate::graph::plane::Plane;
 use crate::points::Points;
 
 /// The information among columns of ranks without ties.
@@ -19,7 +20,7 @@ pub fn information(ranks: &[Arc<Vec<u32>>], settings: &Settings) -> Result<Vec<f
     let entropies = if let [x, y] = ranks {
         let y: Vec<f32> = partners(x, y).into_iter().map(|rank| rank as f32).collect();
         let x: Vec<f32> = (0..n).map(|rank| rank as f32).collect();
-        entropy(Cloud::Plane(&x, &y), settings)
+        entropy(Cloud::Plane(&Plane::new(x.into(), y)), settings)
     } else {
         let points = Points::from_fn(n, dim, |row, axis| ranks[axis][row].into());
         entropy(Cloud::Ranked(&points), settings)

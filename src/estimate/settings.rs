@@ -151,7 +151,7 @@ impl Settings {
     }
 }
 
-fn default_ranks(n: usize) -> Vec<usize> {
+pub fn default_ranks(n: usize) -> Vec<usize> {
     let far = FAR.min(n / 2);
     (NEAR.min(far - 1)..=far).collect()
 }

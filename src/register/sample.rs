@@ -9,8 +9,8 @@ use super::motion::{Motion, Point, rates};
 use super::pair::Pair;
 use crate::copula::{dense_ranks, float_key};
 use crate::error::Result;
-use crate::estimate::Settings;
 use crate::estimate::continuous::{Ranks, estimate};
+use crate::estimate::{Settings, default_ranks};
 use crate::random::Stream;
 
 /// Fewer points than this say nothing.
@@ -114,7 +114,9 @@ impl Sample {
         if kept.len() < MIN_POINTS {
             return Ok(None);
         }
-        let settings = Settings { clip: false, ..Settings::default() };
+        // Given neighbours leave out the allowance for walls, which would cost a second search.
+        let ranks_given = Some(default_ranks(kept.len()));
+        let settings = Settings { clip: false, ranks: ranks_given, ..Settings::default() };
         let measure = |values: &Vec<f32>| {
             let partners = ranks(kept.iter().map(|&row| values[row]));
             Ok(estimate(Ranks::Pair(&partners), &[], &settings)?.values[0])
