@@ -10,6 +10,7 @@ pub mod error;
 pub mod estimate;
 pub mod graph;
 pub mod inference;
+mod logarithm;
 pub mod points;
 pub mod random;
 pub mod register;

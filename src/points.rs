@@ -2,7 +2,12 @@
 
 use std::slice::ChunksExact;
 
+use rayon::prelude::*;
+
 use crate::task::checkpoint;
+
+/// Rows between which a call can be cancelled.
+const BLOCK: usize = 1 << 12;
 
 /// `len` points with `dim` coordinates each, stored row by row.
 #[derive(Debug, Clone, PartialEq)]
@@ -23,7 +28,7 @@ impl<T: Copy> Points<T> {
     pub fn from_fn(len: usize, dim: usize, mut coordinate: impl FnMut(usize, usize) -> T) -> Self {
         let mut coordinates = Vec::with_capacity(len * dim);
         for row in 0..len {
-            if row.is_multiple_of(1 << 12) {
+            if row.is_multiple_of(BLOCK) {
                 checkpoint();
             }
             coordinates.extend((0..dim).map(|axis| coordinate(row, axis)));
@@ -56,12 +61,30 @@ impl<T: Copy> Points<T> {
         self.coordinates.chunks_exact(self.dim)
     }
 
-    /// The points at `rows`, in that order.
-    pub fn select(&self, rows: &[u32]) -> Self {
-        Self::from_fn(rows.len(), self.dim, |row, axis| self.row(rows[row] as usize)[axis])
-    }
-
     pub fn map<U: Copy>(&self, convert: impl Fn(T) -> U) -> Points<U> {
         Points::new(self.coordinates.iter().copied().map(convert).collect(), self.dim)
+    }
+}
+
+impl<T: Copy + Default + Send + Sync> Points<T> {
+    /// [`Self::from_fn`], on all threads.
+    pub fn par_from_fn(
+        len: usize,
+        dim: usize,
+        coordinate: impl Fn(usize, usize) -> T + Sync,
+    ) -> Self {
+        let mut coordinates = vec![T::default(); len * dim];
+        coordinates.par_chunks_mut(BLOCK * dim).enumerate().for_each(|(block, slots)| {
+            checkpoint();
+            for (row, slots) in (BLOCK * block..).zip(slots.chunks_exact_mut(dim)) {
+                slots.iter_mut().enumerate().for_each(|(axis, slot)| *slot = coordinate(row, axis));
+            }
+        });
+        Self::new(coordinates, dim)
+    }
+
+    /// The points at `rows`, in that order.
+    pub fn select(&self, rows: &[u32]) -> Self {
+        Self::par_from_fn(rows.len(), self.dim, |row, axis| self.row(rows[row] as usize)[axis])
     }
 }

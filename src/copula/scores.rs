@@ -43,7 +43,7 @@ impl NormalScores {
     /// The points whose coordinates are the scores of these columns of ranks.
     pub fn points(&self, ranks: &[Arc<Vec<u32>>]) -> Points {
         let score = |row: usize, axis: usize| self.by_rank[ranks[axis][row] as usize].into();
-        Points::from_fn(self.by_rank.len(), ranks.len(), score)
+        Points::par_from_fn(self.by_rank.len(), ranks.len(), score)
     }
 
     /// The mean score of each level of a column with these `counts`: what breaking its ties at

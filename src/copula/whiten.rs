@@ -8,6 +8,9 @@ use rayon::prelude::*;
 use crate::points::Points;
 use crate::task::checkpoint;
 
+/// Up to this many dimensions nalgebra multiplies column by column, so the columns should be long.
+const NARROW: usize = 5;
+
 /// The principal axes of a cloud's second moments about the origin.
 #[derive(Debug, Clone)]
 pub struct Spectrum {
@@ -25,7 +28,12 @@ impl Spectrum {
         for block in points.coordinates().chunks(block_len(dim)) {
             checkpoint();
             let block = DMatrixView::from_slice(block, dim, block.len() / dim);
-            moments.gemm(1.0 / points.len() as f64, &block, &block.transpose(), 1.0);
+            let (columns, share) = (block.transpose(), 1.0 / points.len() as f64);
+            if dim <= NARROW {
+                moments.gemm_tr(share, &columns, &columns, 1.0);
+            } else {
+                moments.gemm(share, &block, &columns, 1.0);
+            }
         }
         let eigen = moments.symmetric_eigen();
         let variances = eigen.eigenvalues.iter().map(|variance| variance.max(0.0)).collect();
@@ -82,7 +90,12 @@ fn transform(points: &Points, map: &DMatrix<f64>) -> Points {
     let mut coordinates = points.coordinates().to_vec();
     coordinates.par_chunks_mut(block_len(dim)).for_each(|block| {
         checkpoint();
-        let mapped = map * DMatrixView::from_slice(block, dim, block.len() / dim);
+        let rows = DMatrixView::from_slice(block, dim, block.len() / dim);
+        let mapped = if dim <= NARROW {
+            (rows.transpose() * map.transpose()).transpose()
+        } else {
+            map * rows
+        };
         block.copy_from_slice(mapped.as_slice());
     });
     Points::new(coordinates, dim)

@@ -4,8 +4,6 @@
 //! is the sum of volume^s. Here it is the log power mean, log(mean volume^s) / s, which has no trouble
 //! near alpha = 1 and becomes the mean log volume there.
 
-use std::f64::consts::LN_2;
-
 use rayon::prelude::*;
 
 use super::Order;
@@ -13,6 +11,7 @@ use crate::error::Result;
 use crate::graph::mst::{Algorithm, mst};
 use crate::graph::plane::Plane;
 use crate::graph::{Chunk, Graph, kmst, knn, lengths, tsp};
+use crate::logarithm::sum_of_logs;
 use crate::points::Points;
 use crate::task::checkpoint;
 
@@ -212,28 +211,6 @@ impl Functional<'_> {
     }
 }
 
-/// The sum of the logs of non-negative values, with 0 read as about the least normal number.
-///
-/// It adds exponents and multiplies mantissas, which vectorizes, and takes one log for many values.
-pub fn sum_of_logs(values: &[f32]) -> f64 {
-    const LANES: usize = 8;
-    // A lane's product of this many mantissas, each below 2, stays finite.
-    const DEPTH: usize = 120;
-    let batch = |values: &[f32]| {
-        let (mut exponents, mut mantissas) = ([0; LANES], [1.0; LANES]);
-        let mut take = |lane: usize, value: f32| {
-            exponents[lane] += value.to_bits() >> 23;
-            mantissas[lane] *= f32::from_bits(value.to_bits() & 0x007F_FFFF | 0x3F80_0000);
-        };
-        let (blocks, rest) = values.as_chunks::<LANES>();
-        blocks.iter().for_each(|block| (0..LANES).for_each(|lane| take(lane, block[lane])));
-        rest.iter().enumerate().for_each(|(lane, &value)| take(lane, value));
-        let exponent = f64::from(exponents.iter().sum::<u32>()) - 127.0 * values.len() as f64;
-        exponent * LN_2 + mantissas.into_iter().map(f64::from).product::<f64>().ln()
-    };
-    values.chunks(LANES * DEPTH).map(batch).sum()
-}
-
 #[cfg(test)]
 mod tests {
     use rand::RngExt;
@@ -248,16 +225,6 @@ mod tests {
         assert!((PowerMean::of(0.0, logs).log() - 4f64.ln()).abs() < 1e-12);
         assert!((PowerMean::of(-1.0, logs).log() - (16.0f64 / 7.0).ln()).abs() < 1e-12);
         assert_eq!(PowerMean::of(0.5, [1e4, 1e4]).log(), 1e4);
-    }
-
-    #[test]
-    fn the_fast_sum_of_logs_matches_the_plain_one() {
-        let mut rng = stream(&[]);
-        let mut values: Vec<f32> =
-            (0..5003).map(|_| rng.random_range(-80.0..80.0f32).exp()).collect();
-        values[..2000].fill(1.999_999);
-        let plain: f64 = values.iter().map(|&value| f64::from(value).ln()).sum();
-        assert!((sum_of_logs(&values) - plain).abs() < 1e-7 * values.len() as f64);
     }
 
     #[test]

@@ -84,6 +84,27 @@ impl Source {
     }
 }
 
+/// cos(k t) from cos(t), by Chebyshev's recurrence.
+struct Waves {
+    k: usize,
+    first: Vec<f32>,
+    before: Vec<f32>,
+    wave: Vec<f32>,
+}
+
+impl Waves {
+    /// Goes on to wave `k`, which is not below the present one.
+    fn climb(&mut self, k: usize) -> &[f32] {
+        for _ in std::mem::replace(&mut self.k, k)..k {
+            for ((before, wave), first) in self.before.iter_mut().zip(&self.wave).zip(&self.first) {
+                *before = 2.0 * first * wave - *before;
+            }
+            std::mem::swap(&mut self.before, &mut self.wave);
+        }
+        &self.wave
+    }
+}
+
 /// The features of one group. They depend on values alone, never on how ties are broken.
 pub struct Features {
     /// The group's columns, and then perhaps its rows' distance from the centre.
@@ -189,8 +210,15 @@ impl Features {
     fn values_at(&self, features: &[Feature], rows: &[u32]) -> DMatrix<f64> {
         let mut values = Vec::with_capacity(rows.len() * features.len());
         let mut factors = BTreeMap::new();
+        let mut last: Option<(usize, Waves)> = None;
         for &Feature(first, second) in features {
             checkpoint();
+            if let (Term::Wave(at, k), None) = (first, second) {
+                let known = last.take().filter(|(source, waves)| *source == at && waves.k <= k);
+                let (_, waves) = last.insert(known.unwrap_or_else(|| (at, self.waves(at, rows))));
+                values.extend(waves.climb(k).iter().copied().map(f64::from));
+                continue;
+            }
             let Some(second) = second else {
                 values.extend(self.term(first, rows).into_iter().map(f64::from));
                 continue;
@@ -206,24 +234,20 @@ impl Features {
 
     fn term(&self, term: Term, rows: &[u32]) -> Vec<f32> {
         let (Term::Score(at) | Term::Wave(at, _) | Term::Is(at, _)) = term;
-        let Source { column, scores, waves, .. } = &self.sources[at];
+        let Source { column, scores, .. } = &self.sources[at];
         let codes = rows.iter().map(|&row| column.codes()[row as usize] as usize);
         match term {
             Term::Score(_) => codes.map(|code| scores[code]).collect(),
             Term::Is(_, level) => codes.map(|code| f32::from(code == level as usize)).collect(),
-            Term::Wave(_, k) => {
-                // cos(k t) from cos(t), by Chebyshev's recurrence.
-                let first: Vec<f32> = codes.map(|code| waves[code]).collect();
-                let (mut before, mut wave) = (vec![1.0; rows.len()], first.clone());
-                for _ in 1..k {
-                    for ((before, wave), first) in before.iter_mut().zip(&wave).zip(&first) {
-                        *before = 2.0 * first * wave - *before;
-                    }
-                    std::mem::swap(&mut before, &mut wave);
-                }
-                wave
-            }
+            Term::Wave(_, k) => self.waves(at, rows).climb(k).to_vec(),
         }
+    }
+
+    fn waves(&self, at: usize, rows: &[u32]) -> Waves {
+        let Source { column, waves, .. } = &self.sources[at];
+        let first: Vec<_> =
+            rows.iter().map(|&row| waves[column.codes()[row as usize] as usize]).collect();
+        Waves { k: 1, before: vec![1.0; rows.len()], wave: first.clone(), first }
     }
 
     /// Forward selection: one at a time, the feature that best predicts what is left of any of

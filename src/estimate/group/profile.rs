@@ -12,6 +12,7 @@ use crate::graph::lengths::map_chunks;
 use crate::graph::mst::{Algorithm, mst};
 use crate::graph::tsp::tsp;
 use crate::graph::{Chunk, Graph};
+use crate::logarithm::log;
 use crate::points::Points;
 
 /// By default, the edges to neighbours `NEAR..=FAR` are averaged.
@@ -79,16 +80,15 @@ impl Profile {
         };
         let visit = |chunk: Chunk| {
             let mut sums = SMatrix::zeros();
+            let logs: Vec<f32> = chunk.squared.iter().map(|&squared| log(squared) / 2.0).collect();
             for (at, &row) in chunk.rows.iter().enumerate() {
-                let log_edge = |rank| f64::from(chunk.at_rank(rank)[at].max(1e-30).ln()) / 2.0;
+                let log_edge = |rank: usize| f64::from(logs[(rank - 1) * chunk.rows.len() + at]);
                 let mut terms = Terms::zeros();
                 (0..ranks.far).for_each(|term| terms[term] = log_edge(term + 1));
                 if dim * (terms[0] - terms[ranks.far - 1]) < REPEAT_SHARE.ln() {
                     continue;
                 }
-                let known =
-                    |&rank: &usize| if rank > FAR { log_edge(rank) } else { terms[rank - 1] };
-                let sum: f64 = ranks.averaged.iter().map(known).sum();
+                let sum: f64 = ranks.averaged.iter().copied().map(log_edge).sum();
                 let radius: f32 = points.row(row as usize).iter().map(|z| z * z).sum();
                 let average = sum / ranks.averaged.len() as f64;
                 terms[AVERAGE] = other_graph.as_ref().map_or(average, |logs| logs[row as usize]);

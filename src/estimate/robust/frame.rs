@@ -71,7 +71,7 @@ pub fn standardize(points: &Points) -> Result<(Points, f64)> {
         }
         ensure!(scale.is_finite(), "column {column} is too wide for a 64-bit float; rescale it");
     }
-    let standard = Points::from_fn(points.len(), points.dim(), |row, axis| {
+    let standard = Points::par_from_fn(points.len(), points.dim(), |row, axis| {
         let (median, scale) = scales[axis];
         ((points.row(row)[axis] - median) / scale).clamp(-FARTHEST, FARTHEST)
     });

@@ -9,6 +9,8 @@ mod frame;
 mod reference;
 mod ties;
 
+use rayon::prelude::*;
+
 use self::frame::{check_volume, mahalanobis, no_volume, standardize, whiten};
 use self::reference::{Reference, readings};
 use super::{MIN_ROWS, Order};
@@ -73,17 +75,20 @@ pub fn robust_entropy(data: &Points, settings: &Settings) -> Result<RobustEntrop
     // Beside a wild point that was kept, the rest look flat. The longest tails suit that best.
     let reference = mahalanobis(&white.points.select(&sample))
         .map_or(Reference::whole(dim), |squared| Reference::resembling(&squared, dim));
-    let mut entropies = readings(lengths, dim, white.log_volume, &orders);
+    let (mut entropies, mut curve) = rayon::join(
+        || readings(lengths, dim, white.log_volume, &orders),
+        || whole_curve.unwrap_or_else(|| curve::steps(&tree)),
+    );
     let excess = reference.excess(lengths.len() + 1, &orders)?;
     entropies.iter_mut().zip(excess).for_each(|(entropy, excess)| *entropy -= excess);
 
-    let mut curve = whole_curve.unwrap_or_else(|| curve::steps(&tree));
     let (unit, mut length) = ((white.log_volume / dim as f64).exp(), 0.0);
     for step in &mut curve {
         length += *step;
         *step = length * unit;
     }
-    tree.edges.as_flattened_mut().iter_mut().for_each(|end| *end = rows[*end as usize]);
+    let ends = tree.edges.as_flattened_mut().par_iter_mut().with_min_len(1 << 16);
+    ends.for_each(|end| *end = rows[*end as usize]);
     Ok(RobustEntropy { entropies, edges: tree.edges, curve })
 }
 

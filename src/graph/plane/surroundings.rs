@@ -5,6 +5,7 @@ use rayon::prelude::*;
 
 use super::strips::{GRAIN, LANES, Strip};
 use super::walk::{Gather, walk};
+use crate::logarithm::log;
 use crate::task::checkpoint;
 
 /// A disc's area over that of the eight neighbours' disc.
@@ -22,8 +23,7 @@ pub struct Surroundings {
 /// `radii` holds each strip's squared distances to the eighth neighbour.
 pub fn mean(level: Level, strips: &[Strip], radii: &[Vec<f32>]) -> Surroundings {
     let log_radii = |radii: &Vec<f32>| -> Vec<_> {
-        let log = |squared: f32| squared.max(f32::MIN_POSITIVE).ln() / 2.0;
-        radii.chunks(LANES).map(|radii| padded(radii).map(log)).collect()
+        radii.chunks(LANES).map(|radii| padded(radii).map(|squared| log(squared) / 2.0)).collect()
     };
     let logs: Vec<_> = radii.par_iter().with_min_len(GRAIN).map(log_radii).collect();
     let of_strip = |at: usize| {

@@ -1,0 +1,63 @@
+//! Natural logarithms of many values, in forms that the compiler can vectorize.
+
+use std::f64::consts::LN_2;
+
+/// Good to single precision. 0 is read as about the least normal number.
+#[inline(always)]
+pub fn log(value: f32) -> f32 {
+    let bits = value.to_bits() as i32;
+    // The mantissa lies within a factor of sqrt 2 of 1, where four terms of the series are enough.
+    let exponent = (bits - std::f32::consts::FRAC_1_SQRT_2.to_bits() as i32) >> 23;
+    let mantissa = f32::from_bits((bits - (exponent << 23)) as u32);
+    let s = (mantissa - 1.0) / (mantissa + 1.0);
+    let series = 2.0 + s * s * (2.0 / 3.0 + s * s * (2.0 / 5.0 + s * s * (2.0 / 7.0)));
+    exponent as f32 * LN_2 as f32 + s * series
+}
+
+/// The sum of the logs of non-negative values, with 0 read as about the least normal number.
+///
+/// It adds exponents and multiplies mantissas, which vectorizes, and takes one log for many values.
+pub fn sum_of_logs(values: &[f32]) -> f64 {
+    const LANES: usize = 8;
+    // A lane's product of this many mantissas, each below 2, stays finite.
+    const DEPTH: usize = 120;
+    let batch = |values: &[f32]| {
+        let (mut exponents, mut mantissas) = ([0; LANES], [1.0; LANES]);
+        let mut take = |lane: usize, value: f32| {
+            exponents[lane] += value.to_bits() >> 23;
+            mantissas[lane] *= f32::from_bits(value.to_bits() & 0x007F_FFFF | 0x3F80_0000);
+        };
+        let (blocks, rest) = values.as_chunks::<LANES>();
+        blocks.iter().for_each(|block| (0..LANES).for_each(|lane| take(lane, block[lane])));
+        rest.iter().enumerate().for_each(|(lane, &value)| take(lane, value));
+        let exponent = f64::from(exponents.iter().sum::<u32>()) - 127.0 * values.len() as f64;
+        exponent * LN_2 + mantissas.into_iter().map(f64::from).product::<f64>().ln()
+    };
+    values.chunks(LANES * DEPTH).map(batch).sum()
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::RngExt;
+
+    use super::*;
+    use crate::random::stream;
+
+    #[test]
+    fn the_fast_log_matches_the_plain_one() {
+        for value in (-8000..8000).map(|step| (step as f32 / 100.0).exp()) {
+            assert!((log(value) - value.ln()).abs() <= 2.0 * f32::EPSILON * value.ln().abs());
+        }
+        assert!((log(0.0) - f32::MIN_POSITIVE.ln()).abs() < 1.0);
+    }
+
+    #[test]
+    fn the_fast_sum_of_logs_matches_the_plain_one() {
+        let mut rng = stream(&[]);
+        let mut values: Vec<f32> =
+            (0..5003).map(|_| rng.random_range(-80.0..80.0f32).exp()).collect();
+        values[..2000].fill(1.999_999);
+        let plain: f64 = values.iter().map(|&value| f64::from(value).ln()).sum();
+        assert!((sum_of_logs(&values) - plain).abs() < 1e-7 * values.len() as f64);
+    }
+}
