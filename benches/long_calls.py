@@ -1,7 +1,6 @@
 """How soon Ctrl-C stops each long call: `python benches/long_calls.py`."""
 
 import signal
-import threading
 import time
 from collections.abc import Callable
 from functools import partial
@@ -42,14 +41,14 @@ LONG_CALLS: dict[str, Callable[[Generator], Call]] = {
 
 
 def interrupt(call: Call, *, after: float) -> None:
-    # A process that a script starts in the background inherits an ignored SIGINT.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    timer = threading.Timer(after, signal.raise_signal, [signal.SIGINT])
-    timer.start()
+    """An alarm stands in for Ctrl-C. A timer thread would have to wait for the GIL."""
+    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
+    signal.setitimer(signal.ITIMER_REAL, after)
     try:
         call()
     finally:
-        timer.cancel()
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
 
 
 def delays(call: Call, after: float) -> tuple[float, float]:

@@ -1,6 +1,6 @@
 """Speed of the default estimator beside its peers: `python benches/speed.py [PART ...]`.
 
-The parts are pair, table, flights, threads, first and growth. All run by default.
+The parts are pair, table, tails, flights, threads, first and growth. All run by default.
 """
 
 import os
@@ -97,6 +97,15 @@ def gaussian(n: int, dim: int) -> None:
     compare(title, table, lambda _, values: np.abs(values - known).mean())
 
 
+def tails() -> None:
+    """No pair is Gaussian, so each pays for the second search, for sharp edges."""
+    table, known = gaussian_table(10_000, 30)
+    table /= np.sqrt(np.random.default_rng(1).chisquare(3, (len(table), 1)))
+    known += 2 * stats.t.entropy(3) - stats.multivariate_t(shape=np.eye(2), df=3).entropy()
+    title = "All pairs of a table of Student's t with 3 degrees, 10,000 by 30, one thread"
+    compare(title, table, lambda _, values: np.abs(values - known).mean())
+
+
 def flights() -> None:
     table = flights_table()
     # The real pairs have no known answer. Shuffled columns keep their ties, and the answer is 0.
@@ -173,6 +182,7 @@ def growth() -> None:
 PARTS: dict[str, Callable[[], None]] = {
     "pair": partial(gaussian, 100_000, 2),
     "table": partial(gaussian, 10_000, 30),
+    "tails": tails,
     "flights": flights,
     "threads": threads,
     "first": first,

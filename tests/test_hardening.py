@@ -19,6 +19,7 @@ TABLE = np.random.default_rng(0).normal(size=(2000, 6)).cumsum(axis=1)
 on_linux = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and RLIMIT_AS")
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="needs SIGALRM")
 @pytest.mark.parametrize("name", ["pairwise", "total_correlation, 2,000 columns"])
 def test_ctrl_c_stops_a_long_call_and_the_next_one_works(name):
     expected = regomi.pairwise(TABLE)

@@ -213,3 +213,10 @@ def test_one_added_point_moves_the_papers_estimate_by_n_to_the_minus_alpha():
         values = regomi.total_correlation(batch, method="paper", graph="mst", alpha=alpha)
         # One edge as long as the cube's diagonal, over the tree's length of at least 0.25 n^alpha.
         assert 0 < np.ptp(values) < 3 ** (1.5 * (1 - alpha)) / 0.25 / (1 - alpha) * n**-alpha
+
+
+def test_sharp_edges_are_allowed_for_in_long_columns_too():
+    rng = np.random.default_rng(0)
+    values = [regomi.mutual_info(*truths.turned_square(rng, 10_000)) for _ in range(10)]
+    # One estimate has a spread of 0.007, so this is 4.5 standard errors.
+    assert np.mean(values) == pytest.approx(1 - np.log(2), abs=0.01)

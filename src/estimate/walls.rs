@@ -17,6 +17,7 @@ const LOPSIDED: f64 = 2.5;
 const SPARSE: f64 = 5.6;
 /// With fewer rows every point is at an edge, and with more the loss is a few thousandths of a nat.
 const ROWS: RangeInclusive<usize> = 50..=1_000_000;
+const PILOT_ROWS: usize = 800;
 
 /// Adds the loss to each order's value, as far as both the loss and the value's part beyond the
 /// Gaussian one stand out from noise. So a Gaussian pair seldom pays for the second search.
@@ -36,7 +37,16 @@ pub fn allow_for(plane: &Plane, values: &mut [f64], eigenvalues: &[f64], orders:
 }
 
 fn loss(plane: &Plane) -> f64 {
-    let (mean, variance) = without_walls(plane.shape().0);
+    let n = plane.shape().0;
+    // The loss and its noise both fall as the root of n, so a pilot shows a wall about as clearly.
+    if n >= 3 * PILOT_ROWS {
+        let pilot = plane.thinned(n / PILOT_ROWS);
+        pilot.map_chunks(8, |_| ());
+        if loss(&pilot) == 0.0 {
+            return 0.0;
+        }
+    }
+    let (mean, variance) = without_walls(n);
     plane.surroundings().map_or(0.0, |seen| shrink((unexplained(seen) - mean).max(0.0), variance))
 }
 

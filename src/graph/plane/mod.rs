@@ -38,6 +38,11 @@ impl Plane {
         Self { x, y, searched: OnceLock::new() }
     }
 
+    pub fn thinned(&self, step: usize) -> Self {
+        let [x, y] = [&self.x, &self.y].map(|axis| axis.iter().copied().step_by(step).collect());
+        Self::new(Arc::new(x), y)
+    }
+
     pub fn shape(&self) -> (usize, usize) {
         (self.x.len(), 2)
     }
