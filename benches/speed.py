@@ -98,7 +98,7 @@ def gaussian(n: int, dim: int) -> None:
 
 
 def tails() -> None:
-    """No pair is Gaussian, so each pays for the second search, for sharp edges."""
+    """No pair is Gaussian, so each is checked for sharp edges."""
     table, known = gaussian_table(10_000, 30)
     table /= np.sqrt(np.random.default_rng(1).chisquare(3, (len(table), 1)))
     known += 2 * stats.t.entropy(3) - stats.multivariate_t(shape=np.eye(2), df=3).entropy()
