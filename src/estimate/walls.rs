@@ -30,6 +30,7 @@ pub fn allow_for(plane: &Plane, values: &mut [f64], eigenvalues: &[f64], orders:
             *value - gaussian::information(&gaussian::within_reach(eigenvalues, order), order);
         let beyond_noise = shrink(rest, 4.0 * null.variances[0] * order.alpha().powi(2));
         if beyond_noise > 0.0 {
+            // Orders below 1 take less, which measured better on smooth densities.
             *value += order.alpha().min(1.0) * beyond_noise / rest
                 * *loss.get_or_insert_with(|| self::loss(plane));
         }
