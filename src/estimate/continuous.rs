@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use super::functional::{Cloud, Edges, Offsets, log_volumes};
 use super::gaussian::{self, Chance, Estimate};
 use super::null::{self, Family, Key, Null};
-use super::{Order, Settings, null_table, walls};
+use super::{GraphKind, Order, Settings, null_table, walls};
 use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
 use crate::error::Result;
 use crate::graph::plane::Plane;
@@ -62,7 +62,8 @@ pub fn estimate(ranks: Ranks, tilts: &[Vec<f32>], settings: &Settings) -> Result
     let value =
         |(null, own): (&f64, f64)| null - own + hidden * ((null - own - found) / 2.0).exp_m1();
     let mut values: Vec<f64> = references.iter().zip(sample.volumes).map(value).collect();
-    if let Some(plane) = sample.plane.filter(|_| settings.ranks.is_none()) {
+    let is_default_graph = settings.graph == GraphKind::Knn && settings.ranks.is_none();
+    if let Some(plane) = sample.plane.filter(|_| is_default_graph) {
         walls::allow_for(&plane, &mut values, &eigenvalues, orders);
     }
     Ok(Estimate {

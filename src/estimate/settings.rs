@@ -8,8 +8,8 @@ use crate::error::{Limit, Result, ensure};
 pub const MIN_ROWS: usize = 5;
 
 /// The calibrated method's neighbours. Nearer ones add noise, and farther ones blur.
-const NEAR: usize = 3;
-const FAR: usize = 8;
+pub const NEAR: usize = 3;
+pub const FAR: usize = 8;
 /// The paper's k.
 const PAPER_K: usize = 3;
 

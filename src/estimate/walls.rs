@@ -40,12 +40,8 @@ pub fn allow_for(plane: &Plane, values: &mut [f64], eigenvalues: &[f64], orders:
 fn loss(plane: &Plane) -> f64 {
     let n = plane.shape().0;
     // The loss and its noise both fall as the root of n, so a pilot shows a wall about as clearly.
-    if n >= 3 * PILOT_ROWS {
-        let pilot = plane.thinned(n / PILOT_ROWS);
-        pilot.map_chunks(8, |_| ());
-        if loss(&pilot) == 0.0 {
-            return 0.0;
-        }
+    if n >= 3 * PILOT_ROWS && loss(&plane.thinned(n / PILOT_ROWS)) == 0.0 {
+        return 0.0;
     }
     let (mean, variance) = without_walls(n);
     plane.surroundings().map_or(0.0, |seen| shrink((unexplained(seen) - mean).max(0.0), variance))
@@ -83,7 +79,6 @@ mod tests {
                 let rho = (dot(&x, &y) / dot(&x, &x)) as f32;
                 let whitened = |(x, y): (&f32, f32)| (y - rho * x) / (1.0 - rho * rho).sqrt();
                 let plane = Plane::new(x.clone(), x.iter().zip(y).map(whitened).collect());
-                plane.map_chunks(8, |_| ());
                 Ok(vec![unexplained(plane.surroundings().unwrap())])
             };
             let fresh = null::simulate(n, 200, &draw).unwrap();

@@ -54,7 +54,7 @@ pub fn gamma(excess: f64, shape: f64) -> f64 {
 pub fn adjust(pvalues: &mut [f64]) {
     let mut known: Vec<&mut f64> = pvalues.iter_mut().filter(|p| !p.is_nan()).collect();
     crate::task::checkpoint();
-    rayon::slice::ParallelSliceMut::par_sort_unstable_by(&mut known[..], |a, b| a.total_cmp(b));
+    crate::sort::sort_by(&mut known, &|a, b| a.total_cmp(b));
     let (tests, mut least) = (known.len() as f64, 1.0);
     for (below, pvalue) in known.into_iter().enumerate().rev() {
         least = (*pvalue * (tests / (below + 1) as f64)).min(least);

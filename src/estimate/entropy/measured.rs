@@ -5,6 +5,7 @@ use rayon::prelude::*;
 use crate::copula::Spectrum;
 use crate::error::{Error, Result, ensure};
 use crate::estimate::rounding::{Atom, spread};
+use crate::graph::kmst::centre::nth;
 use crate::points::Points;
 use crate::random::stream;
 use crate::task::checkpoint;
@@ -81,5 +82,5 @@ pub fn bulk_spectrum(points: &Points) -> Spectrum {
 
 fn median(mut values: Vec<f64>) -> f64 {
     let middle = values.len() / 2;
-    *values.select_nth_unstable_by(middle, f64::total_cmp).1
+    nth(&mut values, middle)
 }

@@ -3,11 +3,12 @@
 use std::sync::Arc;
 
 use super::columns::{rows_by_level, select, shuffle, some_rows, typical_size};
-use super::profile::{FAR, Neighbours, Profile};
+use super::profile::{Neighbours, Profile};
 use super::reading::{Noisy, Reading};
 use crate::copula::{Column, NormalScores, Spectrum, stretch, tie_broken};
 use crate::estimate::Settings;
 use crate::estimate::gaussian::Chance;
+use crate::estimate::settings::FAR;
 use crate::points::Points;
 
 /// A cloud with fewer rows for each column shows only noise.

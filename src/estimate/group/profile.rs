@@ -7,6 +7,7 @@ use statrs::function::gamma::digamma;
 
 use super::reading::Noisy;
 use crate::estimate::gaussian::shrink;
+use crate::estimate::settings::{FAR, NEAR};
 use crate::estimate::{GraphKind, Settings};
 use crate::graph::lengths::map_chunks;
 use crate::graph::mst::{Algorithm, mst};
@@ -14,10 +15,6 @@ use crate::graph::tsp::tsp;
 use crate::graph::{Chunk, Graph};
 use crate::logarithm::log;
 use crate::points::Points;
-
-/// By default, the edges to neighbours `NEAR..=FAR` are averaged.
-const NEAR: usize = 3;
-pub const FAR: usize = 8;
 
 /// A point whose nearest neighbour's ball is smaller than this share of the farthest's is taken
 /// for a repeated row, and left out. By chance, that is one point in 1,400.

@@ -6,6 +6,8 @@
 
 use rayon::prelude::*;
 
+use crate::sort::sort_by;
+
 /// Steps are averaged in blocks before taking logs: that calms the shortest, and a bridge between
 /// two clusters still counts for little.
 const BLOCK: usize = 4;
@@ -22,7 +24,7 @@ const STANDARD_ERRORS: f64 = 3.0;
 pub fn inside_gap(squared_radii: &[f64]) -> usize {
     let (len, mut squared) = (squared_radii.len(), squared_radii.to_vec());
     squared.select_nth_unstable_by(len / 2, f64::total_cmp);
-    squared[len / 2..].par_sort_unstable_by(f64::total_cmp);
+    sort_by(&mut squared[len / 2..], &f64::total_cmp);
     let is_gap = |&inside: &usize| {
         let beyond = 1.0 - inside as f64 / len as f64;
         let ratio = 1.0 + (80.0 * beyond * beyond).max(1.0);

@@ -57,8 +57,12 @@ impl Plane {
         found.flatten().unwrap_or_else(|| lengths::map_chunks(&self.points(), k, &visit))
     }
 
-    /// Known once [`Self::map_chunks`] has found eight neighbours in a cloud that suits strips.
+    /// `None` if the cloud does not suit strips. Reuses the search of [`Self::map_chunks`], if that
+    /// was for eight neighbours.
     pub fn surroundings(&self) -> Option<Surroundings> {
+        if self.searched.get().is_none() {
+            self.by_strips(crate::simd::level(), LANES, &|_| ())?;
+        }
         let Searched { strips, radii } = self.searched.get()?;
         Some(surroundings::mean(crate::simd::level(), strips, radii))
     }
