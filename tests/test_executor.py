@@ -11,7 +11,7 @@ import pytest
 from distributed import Event
 
 import regomi
-from regomi._executor import MAX_IN_FLIGHT, run_blocks
+from regomi._run.executor import MAX_IN_FLIGHT, run_blocks
 
 
 @pytest.fixture(scope="module")

@@ -16,7 +16,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 
 import regomi
-from regomi._inputs import read
+from regomi._input.samples import read
 
 N = 200
 RANKS = np.random.default_rng(0).permutation(N)

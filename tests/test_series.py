@@ -15,7 +15,7 @@ from scipy.signal import lfilter
 import regomi
 from cases import dependence, series
 from checks import assert_rare
-from regomi._calendar import steps_of_index
+from regomi._input.calendar import steps_of_index
 from regomi.series import lagged_info, network, transfer_entropy
 from strategies import bent, tables
 

@@ -48,7 +48,7 @@ def test_ties_zeros_labels_and_gaps_are_screened():
 
 
 def test_a_cluster_and_copies_of_rows_change_nothing(planted, monkeypatch, client):
-    monkeypatch.setattr("regomi._wide._TASK_BYTES", 600_000)
+    monkeypatch.setattr("regomi._associations.wide._TASK_BYTES", 600_000)
     table, _ = planted
     own = regomi.associations(table, top=30, workers=1)
     doubled = regomi.associations(np.tile(table, (2, 1)), top=30)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from regomi._extras import needs_extra
+from regomi._run.extras import needs_extra
 from regomi.cli._errors import one_line_errors
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._columns import Column
-from regomi._inputs import FEWEST_ROWS, SET_LIMIT, Sample, read
-from regomi._options import NanPolicy, Report, Seed, checked, explained
-from regomi._progress import reporting
-from regomi._questions import Question, by_name, one_column
+from regomi._input.columns import Column
+from regomi._input.options import NanPolicy, Report, Seed, checked, explained
+from regomi._input.questions import Question, by_name, one_column
+from regomi._input.samples import FEWEST_ROWS, SET_LIMIT, Sample, read
+from regomi._input.stack import stacked
+from regomi._run.progress import reporting
 from regomi._shapes import FALSE_DISCOVERIES
-from regomi._stack import stacked
 
 # The mean over m parts of the larger table has (1 + 1/m) / 2 of one part's variance, at m times the
 # cost.

@@ -5,9 +5,9 @@ from typing import Self, TypeAlias, final
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Column
-from regomi._options import Options, Runner
-from regomi._questions import Question
+from regomi._input.columns import Column
+from regomi._input.options import Options, Runner
+from regomi._input.questions import Question
 from regomi.images._solve import Problem
 
 _Floats: TypeAlias = NDArray[np.float64]

@@ -3,9 +3,8 @@
 from typing import Any, Unpack, overload
 
 from regomi import _core
-from regomi._columns import Column
-from regomi._inputs import GRAPH_LIMIT, Sample, read_together
-from regomi._options import (
+from regomi._input.columns import Column
+from regomi._input.options import (
     EntropyKeywords,
     Floats,
     GraphName,
@@ -18,8 +17,9 @@ from regomi._options import (
     checked,
     explained,
 )
-from regomi._progress import reporting
-from regomi._questions import Question, by_name, one_column
+from regomi._input.questions import Question, by_name, one_column
+from regomi._input.samples import GRAPH_LIMIT, Sample, read_together
+from regomi._run.progress import reporting
 
 
 @overload

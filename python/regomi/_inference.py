@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._inputs import MATRIX_LIMIT, SET_LIMIT
-from regomi._options import (
+from regomi._input.options import (
     GraphName,
     Method,
     NanPolicy,
@@ -21,8 +20,9 @@ from regomi._options import (
     real,
     resamples,
 )
-from regomi._progress import reporting
-from regomi._questions import ask
+from regomi._input.questions import ask
+from regomi._input.samples import MATRIX_LIMIT, SET_LIMIT
+from regomi._run.progress import reporting
 
 
 class _Unpacks:

@@ -6,8 +6,7 @@ from typing import Any, Unpack, overload
 import numpy as np
 
 from regomi import _core
-from regomi._inputs import GRAPH_LIMIT, NO_LIMIT, SET_LIMIT, read_batch
-from regomi._options import (
+from regomi._input.options import (
     Floats,
     GraphName,
     InfoKeywords,
@@ -21,8 +20,9 @@ from regomi._options import (
     checked,
     explained,
 )
-from regomi._progress import reporting
-from regomi._questions import Asked, ask
+from regomi._input.questions import Asked, ask
+from regomi._input.samples import GRAPH_LIMIT, NO_LIMIT, SET_LIMIT, read_batch
+from regomi._run.progress import reporting
 
 
 @overload

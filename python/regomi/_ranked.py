@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Column, Source
-from regomi._options import Floats
+from regomi._input.columns import Column, Source
+from regomi._input.options import Floats
 
 FEW_VALUES = 16
 """A number with no more values is a code or a rating, as in the core's rule for copies."""

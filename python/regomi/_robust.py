@@ -8,8 +8,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._inputs import read
-from regomi._options import NanPolicy, Seed, checked, explained, real
+from regomi._input.options import NanPolicy, Seed, checked, explained, real
+from regomi._input.samples import read
 from regomi.graphs._kmst import checked_cells
 
 

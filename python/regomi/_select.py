@@ -6,8 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from regomi import _core
-from regomi._inputs import SET_LIMIT
-from regomi._options import (
+from regomi._input.options import (
     Floats,
     NanPolicy,
     Report,
@@ -18,8 +17,9 @@ from regomi._options import (
     integer,
     real,
 )
-from regomi._progress import reporting
-from regomi._questions import ask
+from regomi._input.questions import ask
+from regomi._input.samples import SET_LIMIT
+from regomi._run.progress import reporting
 
 Mode = Literal["minimal", "all"]
 

@@ -14,10 +14,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._columns import Column, Source
-from regomi._copies import without_copies
-from regomi._options import Floats, Options
-from regomi._questions import Asked, Question
+from regomi._input.columns import Column, Source
+from regomi._input.copies import without_copies
+from regomi._input.options import Floats, Options
+from regomi._input.questions import Asked, Question
 from regomi._ranked import FEW_VALUES, Ranked, cross_table
 from regomi._trends import BINS, trends
 

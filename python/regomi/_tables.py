@@ -8,10 +8,8 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._copies import without_copies
-from regomi._executor import run_blocks
-from regomi._inputs import MATRIX_LIMIT, NO_LIMIT
-from regomi._options import (
+from regomi._input.copies import without_copies
+from regomi._input.options import (
     Floats,
     GraphName,
     Method,
@@ -24,8 +22,10 @@ from regomi._options import (
     checked,
     explained,
 )
-from regomi._progress import reporting
-from regomi._questions import Asked, Question, ask
+from regomi._input.questions import Asked, Question, ask
+from regomi._input.samples import MATRIX_LIMIT, NO_LIMIT
+from regomi._run.executor import run_blocks
+from regomi._run.progress import reporting
 
 # A task for an executor holds about this many bytes of columns, and between these numbers of them.
 # It ranks each again, which costs about half of what a pair does.

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._options import Floats
+from regomi._input.options import Floats
 
 BINS = 32
 # A monotone part must be this many times the rest. A parabola over [-1/2, 1] then counts as curved.

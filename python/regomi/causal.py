@@ -10,9 +10,9 @@ from numbers import Integral
 from typing import Any
 
 from regomi import _core
-from regomi._inputs import MATRIX_LIMIT, SET_LIMIT, read
-from regomi._options import NanPolicy, Seed, checked, explained, resamples
-from regomi._questions import ask, place_of
+from regomi._input.options import NanPolicy, Seed, checked, explained, resamples
+from regomi._input.questions import ask, place_of
+from regomi._input.samples import MATRIX_LIMIT, SET_LIMIT, read
 
 __all__ = ["PgmpyTest", "Tester", "pvalue", "register_causallearn"]
 

@@ -8,11 +8,11 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._extras import needs_extra
 from regomi._information import mutual_info
-from regomi._inputs import FEWEST_ROWS, NO_LIMIT, Sample, read
-from regomi._options import InfoKeywords, flag, integer
+from regomi._input.options import InfoKeywords, flag, integer
+from regomi._input.samples import FEWEST_ROWS, NO_LIMIT, Sample, read
 from regomi._ranked import Ranked
+from regomi._run.extras import needs_extra
 from regomi._select import Mode, select
 from regomi._tables import scores
 

@@ -14,7 +14,7 @@ use crate::inference::table::Associations;
 use crate::runtime::error::Result;
 use crate::runtime::task;
 
-/// `regomi._questions.Question`.
+/// `regomi._input.questions.Question`.
 #[derive(FromPyObject)]
 pub struct QuestionArg<'py> {
     pub x: Vec<ColumnArg<'py>>,

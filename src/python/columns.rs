@@ -18,11 +18,11 @@ enum Values<'py> {
     Floats(Bound<'py, PyArray1<f64>>),
     /// The greatest is missing.
     Keys(Bound<'py, PyArray1<u64>>),
-    /// `regomi._columns.Sparse`: the rows that are not 0, their floats, and the number of all rows.
+    /// `regomi._input.columns.Sparse`: the rows that are not 0, their floats, and the number of all rows.
     Sparse(Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f64>>, usize),
 }
 
-/// `regomi._columns.Column`.
+/// `regomi._input.columns.Column`.
 #[derive(FromPyObject)]
 pub struct ColumnArg<'py> {
     name: String,
@@ -77,7 +77,7 @@ impl ColumnArg<'_> {
     }
 }
 
-/// `regomi._options.Options`.
+/// `regomi._input.options.Options`.
 #[derive(FromPyObject)]
 pub struct Options {
     orders: Vec<f64>,

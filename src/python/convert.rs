@@ -27,7 +27,7 @@ impl From<Error> for PyErr {
     }
 }
 
-/// How to run a call: `regomi._options.Runner`.
+/// How to run a call: `regomi._input.options.Runner`.
 #[derive(FromPyObject)]
 pub struct Runner {
     /// 0 is all the threads that the process may use.

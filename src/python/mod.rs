@@ -28,5 +28,5 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     series::export(module)?;
     robust::export(module)?;
     // Last, so that it finds every function.
-    module.py().import("regomi._panics")?.call_method1("guard_functions", (module,)).map(drop)
+    module.py().import("regomi._run.panics")?.call_method1("guard_functions", (module,)).map(drop)
 }

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from regomi._extras import needs_extra
-from regomi._options import NanPolicy, Report, Seed, checked, explained
+from regomi._input.options import NanPolicy, Report, Seed, checked, explained
+from regomi._run.extras import needs_extra
 
 
 @dataclass(frozen=True, repr=False)

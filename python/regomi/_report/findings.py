@@ -8,14 +8,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._associations import associations, name_of_target
-from regomi._copies import repeated_rows
-from regomi._inputs import FEWEST_ROWS, Sample, read_together
-from regomi._options import Floats, Options, Report
-from regomi._questions import by_name, one_column
+from regomi._associations.serial import order_in_time, read_time
+from regomi._input.copies import repeated_rows
+from regomi._input.options import Floats, Options, Report
+from regomi._input.questions import by_name, one_column
+from regomi._input.samples import FEWEST_ROWS, Sample, read_together
 from regomi._report.restating import fingerprint, restatement, why_idle, why_numbering
 from regomi._report.variables import Variable
 from regomi._select import Selection, select
-from regomi._serial import order_in_time, read_time
 from regomi._shapes import FALSE_DISCOVERIES
 
 _LIMIT = (2_000, "columns in a report")

@@ -8,9 +8,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._ordering import clustered
 from regomi._report.findings import Pairs
 from regomi._report.variables import Variable
+from regomi._show.ordering import clustered
 
 MOST_NAMED = 80
 # A score has a standard error of about 0.07 at so many rows, and its cell is full from there on.

@@ -10,7 +10,7 @@ from regomi._core import __version__
 from regomi._report import heatmap, pictures, tree
 from regomi._report.findings import Findings, Pair
 from regomi._shapes import FALSE_DISCOVERIES
-from regomi._text import printable, shorten
+from regomi._show.text import printable, shorten
 
 _CARDS, _RANKED_CARDS, _LISTED = 20, 10, 100
 

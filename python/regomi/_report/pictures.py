@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 from numpy.typing import NDArray
 
-from regomi._options import Floats
+from regomi._input.options import Floats
 from regomi._report.variables import Variable
 
 SIDE = 200

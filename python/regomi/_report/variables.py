@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Source
+from regomi._input.columns import Source
 from regomi._ranked import Ranked
-from regomi._text import printable, shorten
+from regomi._show.text import printable, shorten
 
 _NAME_WIDTH, _VALUE_WIDTH = 80, 24
 _EXAMPLES = 3

@@ -11,13 +11,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 import regomi
-from regomi._copies import repeated_rows
+from regomi._associations.wide import is_wide
 from regomi._information import measured
-from regomi._inputs import FEWEST_ROWS
-from regomi._options import checked
+from regomi._input.copies import repeated_rows
+from regomi._input.options import checked
+from regomi._input.samples import FEWEST_ROWS
 from regomi._select import Mode
 from regomi._shapes import FALSE_DISCOVERIES
-from regomi._wide import is_wide
 from regomi.cli._arguments import Keywords, Reading, Selection, Timing, Writing
 from regomi.cli._results import Results
 from regomi.cli.read import read_table

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal
 
 from cyclopts import Group, Parameter
 
-from regomi._options import GraphName, Method, NanPolicy, unit_name
+from regomi._input.options import GraphName, Method, NanPolicy, unit_name
 
 File = Annotated[Path, Parameter(allow_leading_hyphen=True)]
 Names = Annotated[list[str], Parameter(consume_multiple=True)]

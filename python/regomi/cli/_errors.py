@@ -6,8 +6,8 @@ import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
 
-from regomi._extras import MissingExtraError
-from regomi._text import printable
+from regomi._run.extras import MissingExtraError
+from regomi._show.text import printable
 
 
 def note(message: object) -> None:

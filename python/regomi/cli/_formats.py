@@ -9,7 +9,7 @@ from typing import Any, TextIO
 import polars as pl
 from rich.cells import cell_len
 
-from regomi._text import printable, shorten
+from regomi._show.text import printable, shorten
 
 _NARROWEST_NAME = 12
 _GAP = "  "

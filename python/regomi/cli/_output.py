@@ -7,8 +7,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from regomi._extras import needs_extra
-from regomi._options import Report
+from regomi._input.options import Report
+from regomi._run.extras import needs_extra
 
 _PICTURES = (".png", ".svg", ".pdf", ".jpg", ".jpeg")
 

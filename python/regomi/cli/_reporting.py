@@ -3,8 +3,8 @@
 import sys
 from pathlib import Path
 
-from regomi._extras import needs_extra
 from regomi._report import Page
+from regomi._run.extras import needs_extra
 from regomi.cli._analyses import Analysis, chosen_columns
 from regomi.cli._arguments import Selection
 from regomi.cli._output import check_output, output_file

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, TextIO
 
 import polars as pl
 
-from regomi._options import Report, integer
-from regomi._text import printable
+from regomi._input.options import Report, integer
+from regomi._show.text import printable
 from regomi.cli._arguments import Format, Writing
 from regomi.cli._errors import note
 from regomi.cli._formats import write_csv, write_json, write_table

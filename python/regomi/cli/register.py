@@ -7,7 +7,7 @@ from typing import Annotated, Any, Literal
 from cyclopts import Parameter
 from numpy.typing import NDArray
 
-from regomi._options import integer
+from regomi._input.options import integer
 from regomi.cli._errors import note
 from regomi.cli._output import check_output, check_picture, output_file, progress_bar, save_picture
 from regomi.images import Registration, Transform, VolumeRegistration

@@ -3,7 +3,7 @@
 from typing import Any, Literal, get_args
 
 from regomi import _core
-from regomi._options import checked, choice, explained, neighbours
+from regomi._input.options import checked, choice, explained, neighbours
 from regomi.graphs._graph import Graph, as_points
 
 Algorithm = Literal["auto", "prim", "boruvka"]

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._inputs import read
+from regomi._input.samples import read
 
 
 @dataclass(frozen=True, eq=False)

@@ -3,7 +3,7 @@
 from typing import Any
 
 from regomi import _core
-from regomi._options import checked, explained, integer
+from regomi._input.options import checked, explained, integer
 from regomi.graphs._graph import Graph, as_points
 
 MAX_CELLS = 2**32

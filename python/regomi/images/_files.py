@@ -7,7 +7,7 @@ from typing import Any, BinaryIO, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._extras import needs_extra
+from regomi._run.extras import needs_extra
 from regomi.images._pixels import MAX_CHANNELS, MAX_PIXELS
 from regomi.images._refusals import RefusedError, check_size, explaining, page_index
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Column, Source
+from regomi._input.columns import Column, Source
 
 MAX_PIXELS = 2**26
 MAX_VOXELS = 2**27

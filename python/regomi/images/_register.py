@@ -4,7 +4,7 @@ from typing import Any
 
 from numpy.typing import ArrayLike
 
-from regomi._options import Report, Seed
+from regomi._input.options import Report, Seed
 from regomi.images._geometry import from_spacing, on_grid, place_volumes
 from regomi.images._pixels import as_image, as_volume, grey, is_nibabel
 from regomi.images._registration import Registration, VolumeRegistration

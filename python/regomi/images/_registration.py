@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._extras import needs_extra
+from regomi._run.extras import needs_extra
 from regomi.images._geometry import on_grid
 from regomi.images._pixels import as_image, describe, is_nibabel
 from regomi.images._resample import Matrix, Shape, lands_inside, warp

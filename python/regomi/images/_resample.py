@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._extras import needs_extra
-from regomi._options import integer
+from regomi._input.options import integer
+from regomi._run.extras import needs_extra
 
 Matrix = NDArray[np.float64]
 Shape = tuple[int, ...]

@@ -6,9 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._columns import Column
-from regomi._options import Report, Seed, checked, choice
-from regomi._progress import reporting
+from regomi._input.columns import Column
+from regomi._input.options import Report, Seed, checked, choice
+from regomi._run.progress import reporting
 from regomi.images._geometry import split
 from regomi.images._pixels import as_column, describe
 from regomi.images._resample import Matrix, Shape

@@ -1,6 +1,6 @@
 """Pictures of dependence. Each function takes `ax=` and returns the Axes."""
 
-from regomi._extras import needs_extra
+from regomi._run.extras import needs_extra
 
 with needs_extra("plot"):
     from regomi.plot._graphs import graph, length_curve

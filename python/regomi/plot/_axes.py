@@ -2,7 +2,7 @@
 
 from matplotlib.axes import Axes
 
-from regomi._text import printable, shorten
+from regomi._show.text import printable, shorten
 
 LABEL_WIDTH = 36
 

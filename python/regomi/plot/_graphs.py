@@ -11,7 +11,7 @@ from matplotlib.collections import LineCollection
 from matplotlib.ticker import PercentFormatter
 from numpy.typing import NDArray
 
-from regomi._options import integer
+from regomi._input.options import integer
 from regomi._robust import RobustEntropy, as_sample
 from regomi.graphs import Graph
 from regomi.plot._axes import get_axes, label

@@ -8,8 +8,8 @@ from matplotlib.axes import Axes
 from matplotlib.colors import PowerNorm
 
 import regomi
-from regomi._inputs import Sample, read_together
-from regomi._options import GraphName, Method, NanPolicy, Ranks, Seed, checked, explained
+from regomi._input.options import GraphName, Method, NanPolicy, Ranks, Seed, checked, explained
+from regomi._input.samples import Sample, read_together
 from regomi.plot._axes import get_axes, label
 
 _MOST_DOTS = 20_000

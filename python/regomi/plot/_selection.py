@@ -3,7 +3,7 @@
 import numpy as np
 from matplotlib.axes import Axes
 
-from regomi._options import integer
+from regomi._input.options import integer
 from regomi._select import Selection
 from regomi.plot._axes import get_axes, label
 

@@ -9,7 +9,7 @@ from matplotlib.axes import Axes
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator
 
-from regomi._options import real
+from regomi._input.options import real
 from regomi.plot._axes import get_axes, label
 from regomi.series import LaggedInfo
 

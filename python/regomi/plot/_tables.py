@@ -8,8 +8,8 @@ import numpy as np
 from matplotlib import colormaps
 from matplotlib.axes import Axes
 
-from regomi._options import flag, integer
-from regomi._ordering import clustered
+from regomi._input.options import flag, integer
+from regomi._show.ordering import clustered
 from regomi.plot._axes import LABEL_WIDTH, get_axes, label
 
 _SMALLEST_FONT, _LARGEST_FONT = 5.0, 10.0

@@ -9,8 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._inputs import MAX_ROWS
-from regomi._options import (
+from regomi._input.options import (
     GraphName,
     Method,
     NanPolicy,
@@ -23,7 +22,8 @@ from regomi._options import (
     integer,
     resamples,
 )
-from regomi._progress import reporting
+from regomi._input.samples import MAX_ROWS
+from regomi._run.progress import reporting
 from regomi.series._recording import read
 
 _MAX_LAGS = 100_000

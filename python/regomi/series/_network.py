@@ -7,11 +7,20 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._executor import MAX_IN_FLIGHT, run_blocks
-from regomi._inputs import MAX_ROWS
-from regomi._options import NanPolicy, Options, Report, Seed, checked, explained, integer, real
-from regomi._progress import reporting
-from regomi._questions import Question
+from regomi._input.options import (
+    NanPolicy,
+    Options,
+    Report,
+    Seed,
+    checked,
+    explained,
+    integer,
+    real,
+)
+from regomi._input.questions import Question
+from regomi._input.samples import MAX_ROWS
+from regomi._run.executor import MAX_IN_FLIGHT, run_blocks
+from regomi._run.progress import reporting
 from regomi.series._recording import read
 
 _Links = dict[str, NDArray[Any]]

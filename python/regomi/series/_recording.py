@@ -6,11 +6,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._calendar import Steps, is_time_index, steps_of, steps_of_index
-from regomi._columns import MISSING_KEY, Column
-from regomi._inputs import GRAPH_LIMIT, Sample
-from regomi._questions import Question, ask
-from regomi._serial import read_time, whole
+from regomi._associations.serial import read_time, whole
+from regomi._input.calendar import Steps, is_time_index, steps_of, steps_of_index
+from regomi._input.columns import MISSING_KEY, Column
+from regomi._input.questions import Question, ask
+from regomi._input.samples import GRAPH_LIMIT, Sample
 
 # Two arrays that both have this many columns are likelier to hold trials than two sets.
 _LIKE_TRIALS = 4

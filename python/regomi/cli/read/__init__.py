@@ -9,7 +9,7 @@ from pathlib import Path
 
 import polars as pl
 
-from regomi._options import integer
+from regomi._input.options import integer
 from regomi.cli._arguments import Reading
 from regomi.cli.read import large, text, typed
 from regomi.cli.read.columns import ColumnReader

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import polars as pl
 
-from regomi._text import shorten
+from regomi._show.text import shorten
 from regomi.cli._arguments import Reading
 from regomi.cli.read.dates import parse_dates, parse_times
 from regomi.cli.read.labels import rarely_repeat, read_labels

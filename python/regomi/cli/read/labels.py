@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from regomi._text import shorten
+from regomi._show.text import shorten
 from regomi.cli.read.layout import TOTAL
 from regomi.cli.read.parsed import Parsed
 

@@ -9,7 +9,7 @@ from typing import Any, BinaryIO
 
 import polars as pl
 
-from regomi._arrow import category_order, decoded
+from regomi._input.arrow import category_order, decoded
 from regomi.cli._arguments import Reading
 from regomi.cli.read.grid import stripped
 from regomi.cli.read.layout import INDEX_NOTE, Body

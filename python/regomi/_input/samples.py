@@ -12,8 +12,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._arrow import arrow_source
-from regomi._columns import Column, Source, Sparse, is_masked_array
+from regomi._input.arrow import arrow_source
+from regomi._input.columns import Column, Source, Sparse, is_masked_array
 
 FEWEST_ROWS, MAX_ROWS = 5, 2**31
 GRAPH_LIMIT = (2_000, "columns in one graph")

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple, TypeGuard
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._stand_ins import stand_ins
+from regomi._input.stand_ins import stand_ins
 
 MISSING_KEY = np.uint64(2**64 - 1)
 

@@ -9,12 +9,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._copies import without_copies
-from regomi._executor import run_blocks
-from regomi._inputs import MATRIX_LIMIT
-from regomi._options import Options, Report
-from regomi._progress import reporting
-from regomi._questions import Question
+from regomi._input.copies import without_copies
+from regomi._input.options import Options, Report
+from regomi._input.questions import Question
+from regomi._input.samples import MATRIX_LIMIT
+from regomi._run.executor import run_blocks
+from regomi._run.progress import reporting
 
 # The pairs that are estimated: so many for each that is wanted, and so many more.
 _CANDIDATES_EACH = 16

@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._calendar import is_time_index
-from regomi._columns import Column
-from regomi._inputs import Sample, read_together
-from regomi._options import Floats, Options
-from regomi._questions import Question, by_name, one_column
+from regomi._input.calendar import is_time_index
+from regomi._input.columns import Column
+from regomi._input.options import Floats, Options
+from regomi._input.questions import Question, by_name, one_column
+from regomi._input.samples import Sample, read_together
 
 
 def read_time(

@@ -5,8 +5,8 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from regomi._extras import needs_extra
-from regomi._options import Report
+from regomi._input.options import Report
+from regomi._run.extras import needs_extra
 
 
 @contextmanager

@@ -7,8 +7,8 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Source
-from regomi._inputs import Sample
+from regomi._input.columns import Source
+from regomi._input.samples import Sample
 
 _LISTED = 5
 

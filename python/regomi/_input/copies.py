@@ -5,9 +5,9 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._inputs import NO_LIMIT, read
-from regomi._options import Options
-from regomi._questions import Question
+from regomi._input.options import Options
+from regomi._input.questions import Question
+from regomi._input.samples import NO_LIMIT, read
 
 
 def without_copies(question: Question, options: Options) -> Question:

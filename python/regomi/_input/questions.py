@@ -6,8 +6,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._columns import Column
-from regomi._inputs import GRAPH_LIMIT, NO_LIMIT, Sample, read_batch, read_together
+from regomi._input.columns import Column
+from regomi._input.samples import GRAPH_LIMIT, NO_LIMIT, Sample, read_batch, read_together
 
 
 class Question(NamedTuple):

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from regomi._columns import Source
+from regomi._input.columns import Source
 
 
 def arrow_source(array: Any, name: str) -> Source:

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._inputs import MATRIX_LIMIT, NO_LIMIT, WIDE_LIMIT
-from regomi._options import (
+from regomi._associations.serial import allow_for_memory, order_in_time, read_time
+from regomi._associations.wide import is_wide, likeliest
+from regomi._input.options import (
     GraphName,
     Method,
     NanPolicy,
@@ -18,11 +19,10 @@ from regomi._options import (
     explained,
     integer,
 )
-from regomi._progress import reporting
-from regomi._questions import ask
-from regomi._serial import allow_for_memory, order_in_time, read_time
+from regomi._input.questions import ask
+from regomi._input.samples import MATRIX_LIMIT, NO_LIMIT, WIDE_LIMIT
+from regomi._run.progress import reporting
 from regomi._shapes import shapes
-from regomi._wide import is_wide, likeliest
 
 
 @explained

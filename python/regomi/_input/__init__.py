@@ -1,0 +1,1 @@
+"""Reads arguments: frames, columns, times and options, up to the `Question` that the core takes."""

@@ -1,0 +1,1 @@
+"""What surrounds a call: progress, executors, panics and missing extras."""

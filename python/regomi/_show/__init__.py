@@ -1,0 +1,1 @@
+"""What the report, the plots and the command line share in showing a result."""
