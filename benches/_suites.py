@@ -25,7 +25,7 @@ _FALSE_ALARM = 5.0
 
 def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
     """Each suite's number of trials, and each trial's loss function and its arguments."""
-    from cases import doubtful, pairs, selection, sets
+    from cases import arena, doubtful, pairs, selection, sets
     from cases import families as f
 
     def sampled(law: Callable[[int], Any], rows: int = 1500, loss: str = "error") -> Any:
@@ -69,6 +69,18 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
         points, truth = f.mixed_sources(at, 1000)
         return "entropy", points, (alpha := (1, 0.6, 2)[at % 3]), truth(alpha)
 
+    def conditional(loss: str) -> Any:
+        def trial(at: int) -> Any:
+            law = arena.Law(at)
+            rho = at % 2 * 4 / law.rows**0.5 if loss == "tested" else (0, 0.4, 0.7)[at % 3]
+            return loss, law.sample(rho), law.information(rho)
+
+        return trial
+
+    def interval(at: int) -> Any:
+        target = sampled(lambda at: f.against_target(kinds[at % 3], at), loss="interval")
+        return (conditional("interval") if at % 4 else target)(at)
+
     def features(at: int) -> Any:
         if at % 4 == 0:
             return "selected", "all", *selection.madelon(at, 400, 40)
@@ -78,6 +90,7 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
         kind for kind in doubtful.BATCH if "scans" not in kind.__name__ and kind != doubtful.slabs
     ]
     kinds = "networks", "rules", "real covariates"
+    tested = sampled(f.tested, 500, "tested")
     sides = f.mixture, f.sensors, f.channels, f.heavy_tails, f.embedded
     return {
         "pairs": (480, pair),
@@ -85,13 +98,14 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
         "totals": (20, total),
         "entropies": (48, entropy),
         "outliers": (72, lambda at: ("kept", *f.contaminated(at, 1000))),
-        "targets": (18, sampled(lambda at: f.against_target(kinds[at % 3], at))),
-        "unusual targets": (10, sampled(f.unusual_target)),
+        "targets": (120, sampled(lambda at: f.against_target(kinds[at % 3], at))),
+        "unusual targets": (100, sampled(f.unusual_target)),
         "sides": (20, sampled(lambda at: sides[at % 5](at))),
-        "conditions": (18, sampled(f.conditional, 1000)),
-        "strata": (36, sampled(f.stratified)),
+        "conditions": (300, conditional("error")),
+        "intervals": (300, interval),
+        "strata": (108, sampled(f.stratified)),
         "pair tests": (400, barely_seen),
-        "tests": (96, sampled(f.tested, 500, "tested")),
+        "tests": (500, lambda at: (conditional("tested") if at % 3 else tested)(at)),
         "selections": (48, features),
         "series": (320, lambda at: ("series", *f.two_series(at, 600))),
         "poses": (42, lambda at: ("pose", *flat[at % len(flat)](np.random.default_rng([14, at])))),
@@ -149,9 +163,13 @@ class _Loss:
 
     @staticmethod
     def tested(arguments: dict[str, Any], truth: float) -> float:
-        table = np.column_stack(list(arguments.values()))
-        pvalue = regomi.causal.Tester(table, workers=1)(0, 1, range(2, table.shape[1]))
-        return _verdict(pvalue, is_linked=truth > 0)
+        return _verdict(regomi.causal.pvalue(**arguments, workers=1), is_linked=truth > 1e-9)
+
+    @staticmethod
+    def interval(arguments: dict[str, Any], truth: float) -> float:
+        """The interval score at 95% (Gneiting and Raftery, 2007)."""
+        _, low, high = regomi.confidence_interval(**arguments, workers=1)
+        return high - low + 2 / 0.05 * max(low - truth, truth - high, 0)
 
     @staticmethod
     def selected(mode: Any, table: Any, target: Any, relevant: set[int]) -> float:

@@ -24,9 +24,8 @@ STEP = 1.5
 BATCHES = 0, 500
 # The first that starts a constant's path and name picks the suite that scores it.
 SUITES = {
-    "estimate/conditional.rs:ROWS": "strata",
-    "estimate/conditional.rs:FREE": "strata",
-    "estimate/conditional": "conditions",
+    "estimate/scores.rs:LEFT": "targets",
+    "estimate/scores": "intervals",
     "estimate/entropy": "entropies",
     "estimate/gaussian": "orders",
     "estimate/robust": "outliers",
@@ -35,13 +34,10 @@ SUITES = {
     "estimate/total": "totals",
     "estimate": "pairs",
     "stats": "pairs",
-    "learn/condition.rs:FEW_ROWS": "strata",
-    "learn/condition.rs:LEAST_SPREAD": "conditions",
-    "learn/confounding.rs:LOOSE": "conditions",
-    "learn/confounding.rs:TIGHT": "conditions",
-    "learn/effects": "strata",
     "learn/critic": "sides",
-    "learn/con": "tests",
+    "learn/condition": "conditions",
+    "learn/mixture": "unusual targets",
+    "learn/pattern": "unusual targets",
     "learn": "targets",
     "inference/min_p": "pair tests",
     "inference/pair": "pair tests",

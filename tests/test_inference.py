@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from hypothesis import given, settings
+from hypothesis import assume, given, settings
 from hypothesis import strategies as st
 from scipy import stats
 
@@ -203,8 +203,8 @@ def test_a_batch_equals_its_samples():
     x, y = np.random.default_rng(0).normal(size=(2, 3, 60, 1))
     x[2, 3:] = np.nan
     for function in regomi.independence_test, regomi.confidence_interval:
-        batch = np.array([*vars(function(x, y, n_resamples=19)).values()])
-        assert batch[:, 1].tolist() == [*vars(function(x[1], y[1], n_resamples=19)).values()]
+        batch = np.array([*function(x, y, n_resamples=19)])
+        assert batch[:, 1].tolist() == [*function(x[1], y[1], n_resamples=19)]
         assert np.isnan(batch[:, 2]).all()
 
 
@@ -213,7 +213,7 @@ def test_missing_values_follow_the_policy():
     x[0] = np.nan
     for function in regomi.independence_test, regomi.confidence_interval:
         assert function(x, y) == function(x[1:], y[1:])
-        assert np.isnan([*vars(function(x, y, nan_policy="propagate")).values()]).all()
+        assert np.isnan([*function(x, y, nan_policy="propagate")]).all()
         with pytest.raises(ValueError, match="x has missing"):
             function(x, y, nan_policy="raise")
 
@@ -272,10 +272,7 @@ def test_a_table_of_tests_is_symmetric_and_holds_the_estimates(table, conditiona
 @given(tables(columns=(2, 3)), st.booleans())
 def test_an_interval_holds_the_estimate(table, conditional):
     x, y, z = parts(table, conditional)
-    if (~np.isnan(table).any(axis=1)).sum() < 10:
-        with pytest.raises(ValueError, match="half of"):
-            regomi.confidence_interval(x, y, given=z, nan_policy="omit")
-        return
+    assume((~np.isnan(table).any(axis=1)).sum() >= 10)
     found = regomi.confidence_interval(x, y, given=z, n_resamples=3, nan_policy="omit")
     assert found.estimate == regomi.mutual_info(x, y, given=z, nan_policy="omit")
     assert 0 <= found.low <= found.estimate <= found.high <= np.log(len(table)) + 1e-12

@@ -27,15 +27,11 @@ HEURISTICS = {
     },
     "targets": {
         "network": "the perceptron",
-        "along": "cuts along fitted directions",
+        "partial_squares": "partial least squares",
         "last": "boosting on from the blend",
     },
     "unusual targets": {
-        "spread": "the predicted spread",
-        "radius": "the set's radius",
-        "gaussian_part": "the Gaussian-copula bound",
-        "members": "the best member",
-        "cells": "distinct rows as labels",
+        "mixture": "the mixture density network",
     },
     "sides": {
         "graph": "the graph on whitened scores",
@@ -43,20 +39,13 @@ HEURISTICS = {
         "variates": "the graph on canonical variates",
         "radii": "the radii and directions",
         "ksg": "the KSG bound",
-        "critic": "the contrastive bound",
         "one_by_one": "column by column",
     },
     "conditions": {
-        "added": "what one side adds to the prediction of the other",
-        "confounding": "the residual confounding",
-        "surrogate": "the conditional surrogate",
-        "scale": "dividing residuals by their spread",
+        "values": "the scales of values and logarithms",
     },
     "strata": {
-        "slopes": "a prediction within strata",
-    },
-    "tests": {
-        "shared_bias": "the allowance for a shared bias",
+        "tables": "tables of counts",
     },
 }
 

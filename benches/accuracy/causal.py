@@ -35,7 +35,7 @@ from common import cpu_time, print_table
 
 ROWS, LEVEL = 1_000, 0.05
 CONDITIONS, DISCRETE_SHARES = (1, 3, 5, 7), (0, 0.25, 0.5, 0.75, 1)
-REPEATS, KCI_REPEATS, NETWORKS = 20, 2, 10
+REPEATS, KCI_REPEATS, NETWORKS = 20, 2, 20
 SHUFFLES, DEFAULT_SHUFFLES = 10, 500
 
 
@@ -131,7 +131,7 @@ def searches(
 
 
 OURS = {"indep_test": "regomi", "workers": 1}
-NONLINEAR = {"regomi": OURS, "RCIT": {"indep_test": "rcit"}, "Fisher's z": {}}
+NUMERIC = {"regomi": OURS, "RCIT": {"indep_test": "rcit"}, "Fisher's z": {}}
 DISCRETE = {
     "regomi, codes declared as labels": {**OURS, "labels": range(20)},
     "regomi, codes as numbers": OURS,
@@ -155,9 +155,13 @@ def main() -> None:
     )
     header = ["test", "F1", "false edges", "missed edges", "seconds"]
     print_table(
-        f"PC on 10 non-linear nodes and {ROWS:,} rows, means over {NETWORKS} networks:",
-        header,
-        searches(causal.nonlinear, 10, ROWS, NONLINEAR),
+        f"PC on 10 nodes and {ROWS:,} rows, means over {NETWORKS} networks of each kind:",
+        ["kind", *header],
+        (
+            [kind, *row]
+            for kind, draw in causal.NETWORKS.items()
+            for row in searches(draw, 10, ROWS, NUMERIC)
+        ),
     )
     print_table(
         f"PC on 20 discrete nodes and 2,000 rows, means over {NETWORKS} networks:",

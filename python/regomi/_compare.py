@@ -101,7 +101,7 @@ def compare(
         search = _core.select(
             question, None, False, FALSE_DISCOVERIES, options, options.runner(report)
         )
-    whole = _core.independence_test([question], False, 0, options, runner)
+    whole, _ = _core.independence_test([question], False, 0, options, runner)
     pvalues = [whole.pvalue[0], np.nanmin(tests.adjusted), *search.pvalues[:1]]
 
     # A set says no less than any of its subsets.

@@ -1,7 +1,7 @@
 """Is it real? Tests of independence, and intervals."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 import numpy as np
@@ -25,14 +25,18 @@ from regomi._input.samples import MATRIX_LIMIT, SET_LIMIT
 from regomi._run.progress import reporting
 
 
+_ASIDE = {"aside": True}
+
+
+@dataclass(frozen=True)
 class _Unpacks:
-    """Unpacks into its fields, as SciPy's results do."""
+    """Unpacks into its fields, as SciPy's results do, except those that are set aside."""
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(vars(self).values())
+        return (getattr(self, own.name) for own in fields(self) if own.metadata != _ASIDE)
 
     def __len__(self) -> int:
-        return len(vars(self))
+        return sum(1 for _ in self)
 
     def __getitem__(self, at: Any) -> Any:
         return tuple(self)[at]
@@ -44,6 +48,13 @@ class Significance(_Unpacks):
 
     statistic: Any
     pvalue: Any
+    n: Any = field(default=None, metadata=_ASIDE)
+    """The number of rows that were used."""
+    power_lost: Any = field(default=None, metadata=_ASIDE)
+    """The share of the evidence that was put down to what the model has not learned of `given`.
+
+    With a large p-value, a share near 1 says "can't tell", and one near 0 says "nothing there".
+    """
 
 
 @dataclass(frozen=True)
@@ -100,15 +111,15 @@ def independence_test(
         As for `mutual_info`. The keywords that choose an estimator change `statistic` alone.
     given
         A column or set to hold fixed. A discrete one gives an exact test. Any other is taken out
-        by a cross-fitted learner, and the test allows for what that has missed.
+        by a cross-fitted model, and the test allows for what that has missed.
     n_resamples
         The number of shuffles, up to a million. 0 gives a p-value in closed form. So does a
         plain pair of 10,000 rows or more, with the same least p-value.
 
     Returns
     -------
-    `statistic`, which is `mutual_info`, and `pvalue`, which is at least 1 / (n_resamples + 1). A
-    batch gives arrays.
+    `statistic`, which is `mutual_info`, and `pvalue`, which is at least 1 / (n_resamples + 1). It
+    unpacks to those two, and also has `n` and `power_lost`. A batch gives arrays.
 
     Examples
     --------
@@ -123,9 +134,10 @@ def independence_test(
     options, count = checked(locals()), resamples(n_resamples)
     questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT)
     with reporting(progress, "samples" if is_batch else "shuffles") as report:
-        found = _core.independence_test(questions, is_batch, count, options, options.runner(report))
-    pvalue = found.pvalue if is_batch else float(found.pvalue[0])
-    return Significance(options.of(found, is_batch), pvalue)
+        runner = options.runner(report)
+        found, lost = _core.independence_test(questions, is_batch, count, options, runner)
+    details = (own if is_batch else own[0].item() for own in (found.pvalue, found.n, lost))
+    return Significance(options.of(found, is_batch), *details)
 
 
 @explained
@@ -150,10 +162,11 @@ def confidence_interval(
     workers: int = -1,
     progress: bool | Report = False,
 ) -> Interval:
-    """`mutual_info` with a confidence interval, from how it differs between halves of the rows.
+    """`mutual_info` with a confidence interval.
 
-    The interval covers the spread from sample to sample. It does not cover the bias of a hard case,
-    such as a curved dependence among many columns.
+    For a set against a column, and with `given`, it comes from the rows' scores, and allows for
+    what the model has not learned. For a pair or two sets, it comes from how the estimate differs
+    between halves of the rows, and does not cover the bias of a hard case.
 
     Parameters
     ----------
@@ -162,7 +175,7 @@ def confidence_interval(
     level
         The share of such intervals that should hold the true value, between 0 and 1.
     n_resamples
-        How many times the rows are split in two. Each costs about one estimate.
+        How many times the rows of a pair or of two sets are split. Each costs one estimate.
 
     Returns
     -------
@@ -242,8 +255,8 @@ def pairwise_test(
         width = len(question.x)
         if options.normalize:
             found.score[:: width + 1] = 1
-        fields = options.of(found), found.pvalue, found.adjusted
-        results.append([field.reshape(width, width, *field.shape[1:]) for field in fields])
+        cells = options.of(found), found.pvalue, found.adjusted
+        results.append([own.reshape(width, width, *own.shape[1:]) for own in cells])
     if is_batch:
         return PairwiseTest(*(np.array([result[at] for result in results]) for at in range(3)))
     return PairwiseTest(*map(tables[0].like_matrix, results[0]))

@@ -55,7 +55,7 @@ def mutual_info(
 ) -> float | Floats:
     """How much `x` says about `y`, in nats: I = E[log p(x, y) / (p(x) p(y))].
 
-    It is 0 for independent columns, whatever their distributions, and depends on ranks alone. The
+    It is 0 for independent columns, whatever their distributions. A pair depends on ranks alone. The
     estimator builds on Póczos, Kirshner and Szepesvári, "REGO", AISTATS 2010.
 
     Parameters

@@ -74,13 +74,19 @@ class Tester:
 
         Each is a column's name or position, or several of them.
         """
-        sides = sorted([self._places(x, "x"), self._places(y, "y")])
-        if not sides[0]:
-            raise ValueError("x and y must each name a column")
-        places = (*sides, self._places(given, "given"))
+        places = self._asked(x, y, given)
         if places not in self._answers:
-            self._answers[places] = self._core.pvalue(places, self._count, self._runner)
+            try:
+                self._answers[places] = self._core.pvalue(places, self._count, self._runner)
+            except ValueError as error:
+                x, y, given = (", ".join(self._question.x[at].name for at in own) for own in places)
+                held = f" given {given}" if given else ""
+                raise ValueError(f"testing {x} against {y}{held}: {error}") from None
         return self._answers[places]
+
+    def score(self, x: Any, y: Any, given: Any = ()) -> float:
+        """How strong their link is, from 0 to 1, as `mutual_info` gives with `normalize=True`."""
+        return self._core.score(self._asked(x, y, given), self._runner)
 
     def __getstate__(self) -> dict[str, Any]:
         """Another process gets the table, and makes its own fits."""
@@ -93,6 +99,12 @@ class Tester:
     def _prepare(self) -> None:
         self._runner = self._options.runner()
         self._core = _core.Tester(self._question, self._options, self._runner)
+
+    def _asked(self, x: Any, y: Any, given: Any) -> tuple[_Places, ...]:
+        sides = sorted([self._places(x, "x"), self._places(y, "y")])
+        if not sides[0]:
+            raise ValueError("x and y must each name a column")
+        return (*sides, self._places(given, "given"))
 
     def _places(self, columns: Any, argument: str) -> _Places:
         is_one = isinstance(columns, str) or not hasattr(columns, "__iter__")
@@ -179,7 +191,8 @@ class PgmpyTest:
     p_value_: float
     """Of the last test."""
     effect_size_: float
-    """Its -ln(p) over the number of rows, by which pgmpy can rank separating sets."""
+    """After `run_test`, the link's score from 0 to 1. After `is_independent`, which makes no
+    estimate, it is -ln(p) over the number of rows, by which pgmpy can rank separating sets."""
 
     def __init__(self, table: Any, **keywords: Any) -> None:
         table = read(table, "table", MATRIX_LIMIT)
@@ -196,3 +209,9 @@ class PgmpyTest:
         return found > significance_level
 
     __call__ = is_independent
+
+    def run_test(self, X: Any, Y: Any, Z: Any = ()) -> tuple[float, float]:
+        """The link's score and its p-value, which `edge_strength` and `ExpertInLoop` ask for."""
+        self.is_independent(X, Y, Z)
+        self.effect_size_ = self._tester.score([X], [Y], list(Z))
+        return self.effect_size_, self.p_value_

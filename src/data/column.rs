@@ -1,5 +1,5 @@
 //! A column, reduced to what information can depend on: the order of its values, or which are
-//! equal.
+//! equal. A column that the model will read also keeps the values themselves.
 
 use std::sync::{Arc, OnceLock};
 
@@ -35,6 +35,7 @@ pub struct Column {
     gap: Option<u32>,
     missing: usize,
     key: u64,
+    values: Option<Arc<Vec<f64>>>,
 }
 
 impl Column {
@@ -80,13 +81,37 @@ impl Column {
         Self::from_numbers("a fit", values.iter().map(|&value| value.into()))
     }
 
+    /// [`Self::from_values`], which keeps the [`Self::values`].
+    pub fn measured(values: &[f32]) -> Self {
+        Self::from_values(values).with_values(values.iter().map(|&value| value.into()).enumerate())
+    }
+
+    /// The same column with [`Self::values`], from the value at some row of each level. Labels, two
+    /// levels and infinities leave it without.
+    pub fn with_values(self, by_row: impl Iterator<Item = (usize, f64)>) -> Self {
+        if self.nominal || self.levels <= 2 {
+            return self;
+        }
+        let (codes, sign) = (self.shared_codes(), if self.descending { -1.0 } else { 1.0 });
+        let mut values = vec![f64::NAN; self.levels + 1];
+        by_row.for_each(|(row, value)| values[self.levels.min(codes[row] as usize)] = sign * value);
+        values.pop();
+        let are_finite = !values.iter().any(|value| value.is_infinite());
+        Self { values: are_finite.then(|| values.into()), ..self }
+    }
+
+    /// The same column, of which only the order is known.
+    pub fn without_values(&self) -> Self {
+        Self { values: None, ..self.clone() }
+    }
+
     /// An ordered column with one level for each distinct row of `columns`, which are complete.
     pub fn joint(columns: &[Self]) -> Self {
         let join = |joint: Self, next: &Self| {
             let key = |(&a, &b): (&u32, &u32)| u64::from(a) * next.levels as u64 + u64::from(b);
             Self::new(&joint.name, joint.codes().iter().zip(next.codes()).map(key).collect(), false)
         };
-        let first = Self { nominal: false, pooled: None, gap: None, ..columns[0].clone() };
+        let first = Self { nominal: false, pooled: None, gap: None, ..columns[0].without_values() };
         columns[1..].iter().fold(first, join)
     }
 
@@ -127,6 +152,7 @@ impl Column {
             gap: None,
             missing,
             key,
+            values: None,
         }
     }
 
@@ -143,6 +169,7 @@ impl Column {
             missing: sparse.missing(),
             key: sparse.key(len),
             sparse: Some(Arc::new(sparse)),
+            values: None,
         }
     }
 
@@ -154,7 +181,7 @@ impl Column {
         let own = self.shared_codes();
         let row = own.iter().position(|&code| code == MISSING);
         let codes = own.iter().map(|&code| code.min(self.levels as u32)).collect();
-        self.derived(codes, self.levels + 1, self.pooled, row)
+        self.derived(codes, self.levels + 1, self.pooled, row, |row| own[row])
     }
 
     /// The same levels, without their order.
@@ -163,15 +190,23 @@ impl Column {
         Self::from_codes(Arc::clone(&self.name), codes, self.levels, true, self.pooled)
     }
 
-    /// A column like this one, from other codes. `gap_row` is a row whose level stands for a gap.
+    /// A column like this one, from other codes. `gap_row` is a row whose level stands for a gap,
+    /// and `earlier` gives the code that each row had.
     fn derived(
         &self,
         codes: Vec<u32>,
         levels: usize,
         pooled: Option<u32>,
         gap_row: Option<usize>,
+        earlier: impl Fn(usize) -> u32,
     ) -> Self {
-        let column = Self::from_codes(Arc::clone(&self.name), codes, levels, self.nominal, pooled);
+        let mut column =
+            Self::from_codes(Arc::clone(&self.name), codes, levels, self.nominal, pooled);
+        if let Some(values) = self.values() {
+            let value = |row| (row, *values.get(earlier(row) as usize).unwrap_or(&f64::NAN));
+            let by_row = (0..column.len).map(value);
+            column = column.with_values(by_row);
+        }
         let gap = gap_row.filter(|_| !self.nominal).map(|row| column.shared_codes()[row]);
         Self { descending: column.descending != self.descending, gap, ..column }
     }
@@ -221,6 +256,21 @@ impl Column {
     /// no place in the order.
     pub fn gap(&self) -> Option<u32> {
         self.gap
+    }
+
+    /// The value at each level, negated if that makes them rise, and NaN at the [`Self::gap`].
+    pub fn values(&self) -> Option<&[f64]> {
+        self.values.as_ref().map(|values| &values[..])
+    }
+
+    /// What puts columns in an order that depends on neither their names, places nor units. Of two
+    /// with the same ranks, that with the more evenly spaced values comes first.
+    pub fn order(&self) -> (u64, bool, Option<u32>, u32) {
+        let unevenness = |values: &[f64]| {
+            let [low, middle, high] = [1, 2, 3].map(|at| values[(values.len() - 1) * at / 4]);
+            (1e4 * ((middle - low) / (high - low) - 0.5).abs() + 0.3) as u32
+        };
+        (self.key, self.nominal, self.gap, self.values().map_or(u32::MAX, unevenness))
     }
 
     /// Whether the codes count from the greatest value.
@@ -283,7 +333,7 @@ impl Column {
         let (in_pool, in_gap) = (find(self.pooled), find(self.gap));
         let levels = close_gaps(&mut codes, self.levels);
         let pooled = in_pool.map(|at| codes[at]);
-        self.derived(codes, levels, pooled, in_gap)
+        self.derived(codes, levels, pooled, in_gap, |at| own[rows[at] as usize])
     }
 
     /// Ranks from 0 with ties broken at random; missing rows stay [`MISSING`].
@@ -330,7 +380,7 @@ pub fn distinct(columns: &[Column], known: &[Column]) -> Vec<Column> {
     let is_new = |column: &&Column| !known.iter().any(|other| column.is_copy_of(other));
     let mut kept: Vec<Column> = columns.iter().filter(is_new).cloned().collect();
     kept.retain(|column| !column.is_constant());
-    kept.sort_by_key(|column| (column.key(), column.is_nominal(), column.gap));
+    kept.sort_by_key(Column::order);
     kept.dedup_by(|a, b| a.is_copy_of(b));
     kept
 }

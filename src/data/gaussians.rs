@@ -18,12 +18,12 @@ impl Factors {
     }
 
     pub fn column(&self, of: impl Fn(&[f32]) -> f32) -> Column {
-        Column::from_values(&self.values(of))
+        Column::measured(&self.values(of))
     }
 
     /// Each factor as a column.
     pub fn columns(&self) -> Vec<Column> {
-        self.0.iter().map(|factor| Column::from_values(factor)).collect()
+        self.0.iter().map(|factor| Column::measured(factor)).collect()
     }
 
     pub fn points(&self) -> Points {

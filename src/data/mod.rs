@@ -18,6 +18,8 @@ pub use copula::{empirical, tie_broken};
 pub use partition::Partition;
 pub use points::Points;
 pub use ranks::float_key;
+#[cfg(feature = "python")]
+pub use ranks::key_float;
 pub use sample::{MIN_ROWS, NanPolicy, Question, Sample, Unknown, Weights, complete_rows};
 pub use scores::NormalScores;
 pub use sparse::Sparse;

@@ -8,14 +8,22 @@ use crate::runtime::task::checkpoint;
 
 /// The key of a missing value.
 pub const MISSING_KEY: u64 = u64::MAX;
+/// The key of 0.0.
+const ZERO: u64 = 1 << 63;
 
 /// A key that sorts as the number does. Both zeros have the same key, and NaN is missing.
 #[inline]
 pub fn float_key(value: f64) -> u64 {
-    const ZERO: u64 = 1 << 63;
     let magnitude = value.abs().to_bits();
     let key = if value < 0.0 { ZERO - magnitude } else { ZERO + magnitude };
     if value.is_nan() { MISSING_KEY } else { key }
+}
+
+/// The number that has this [`float_key`].
+#[cfg(feature = "python")]
+pub fn key_float(key: u64) -> f64 {
+    let magnitude = f64::from_bits(key.abs_diff(ZERO));
+    if key < ZERO { -magnitude } else { magnitude }
 }
 
 /// Each key's rank among the distinct keys, from 0, and how many of those there are.

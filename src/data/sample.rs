@@ -216,9 +216,7 @@ impl Sample {
         let given = distinct(&self.given, &[]);
         let mut sides = [&self.x, &self.y].map(|side| distinct(side, &given));
         sides.sort_by_cached_key(|side| {
-            let keys: Vec<_> =
-                side.iter().map(|column| (column.key(), column.is_nominal())).collect();
-            (std::cmp::Reverse(side.len()), keys)
+            (std::cmp::Reverse(side.len()), Vec::from_iter(side.iter().map(Column::order)))
         });
         let [x, y] = sides;
         Self {

@@ -1,12 +1,18 @@
 //! Information of any columns: makes their [`Sample`], and picks the estimator.
 
+use super::link::Link;
 use super::order::discrete_entropy;
 use super::pair::{self, Margin};
+use super::scores::Scores;
 use super::set::Context;
 use super::value::{Estimate, mean_by_order};
-use super::{Method, Settings, conditional, set, total, weights};
+use super::{Method, Settings, set, total, weights};
 use crate::data::{Column, Question, Sample, Unknown, distinct};
+use crate::learn::Plan;
 use crate::runtime::error::{Error, Limit, Result, ensure};
+
+/// Two sets given a third are a chain over so many columns of the narrower one.
+const MAX_LINKS: usize = 4;
 
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -105,9 +111,9 @@ impl Measure {
 /// Refuses a question that the settings cannot serve. `has_sets` says that x or y is a set.
 pub fn check(question: &Question, has_sets: bool, settings: &Settings) -> Result<()> {
     let is_plain = settings.is_shannon() && settings.method == Method::Calibrated;
-    let needs_learner = has_sets || !question.given.is_empty();
+    let needs_model = has_sets || !question.given.is_empty();
     ensure!(
-        is_plain || !needs_learner,
+        is_plain || !needs_model,
         "sets of columns and given= need alpha=1 and method='calibrated'; total_correlation \
          takes other orders and methods"
     );
@@ -115,7 +121,7 @@ pub fn check(question: &Question, has_sets: bool, settings: &Settings) -> Result
         settings.keep.is_none_or(|keep| keep >= 0.5),
         "keep must be at least 0.5 for information: a smaller share measures only the densest spot"
     );
-    if needs_learner {
+    if needs_model {
         set::check(settings)?;
     }
     if let Some(labels) = question.x.iter().chain(question.y).find(|column| column.is_nominal()) {
@@ -168,16 +174,63 @@ pub fn of_sample(sample: &Sample, settings: &Settings) -> Result<Measure> {
 
 /// The estimates of a sample with enough rows, whatever their weights.
 pub fn bounded(sample: &Sample, settings: &Settings) -> Result<Bounded> {
-    let Sample { x, y, given, groups, .. } = sample.reduced();
-    let (shannon, groups) = (&settings.shannon(), groups.as_ref());
-    let context = Context { groups, settings: shannon };
-    let estimates = match (&x[..], &y[..], &given[..]) {
-        (_, [], _) => vec![Estimate::default(); settings.orders.len()],
-        ([x], [y], []) => pair::of_columns(x, y, groups, settings)?,
-        (_, _, []) => vec![set::estimate(&x, &y, context); settings.orders.len()],
-        _ => vec![conditional::estimate(&x, &y, &given, context); settings.orders.len()],
-    };
-    Ok(Bounded::of(sample, estimates))
+    Ok(Bounded::of(sample, Route::new(sample.reduced(), settings).estimates(settings)?))
+}
+
+/// Which of the two estimators answers a question.
+pub enum Route {
+    /// With the scores of each link of a chain, whose estimates add up.
+    Model(Vec<Scores>),
+    /// With the sample that it reads, which has no condition.
+    Graph(Sample),
+}
+
+impl Route {
+    /// For a [`Sample::reduced`].
+    pub fn new(sample: Sample, settings: &Settings) -> Self {
+        let (Sample { x, y, given, .. }, shannon) = (&sample, &settings.shannon());
+        match (&x[..], &y[..], &given[..]) {
+            (_, [], _) => Self::Model(Vec::new()),
+            ([_], [_], []) | (_, [_, _, ..], []) => Self::Graph(sample),
+            (_, [y], []) => match x.iter().find(|member| member.is_copy_of(y)) {
+                Some(copy) => Self::Graph(Sample { x: vec![copy.clone()], ..sample.clone() }),
+                None => Self::Model(vec![Scores::of_set(&sample, &Plan::default(), shannon)]),
+            },
+            (_, [_], _) => match Link::new(&sample, shannon) {
+                link if link.has_idle_condition() => {
+                    Self::new(Sample { given: Vec::new(), ..sample.clone() }, settings)
+                }
+                link => Self::Model(vec![link.scores()]),
+            },
+            _ => {
+                let link = |at: usize| {
+                    let (y, given) = (y[at..=at].to_vec(), [given, &y[..at]].concat());
+                    let own = Sample { y, given, ..sample.clone() }.reduced();
+                    (own.y.len() == 1).then(|| Link::new(&own, shannon).scores())
+                };
+                Self::Model((0..y.len().min(MAX_LINKS)).filter_map(link).collect())
+            }
+        }
+    }
+
+    pub fn estimates(&self, settings: &Settings) -> Result<Vec<Estimate>> {
+        let estimate = match self {
+            Self::Model(links) => links.iter().map(Scores::estimate).sum(),
+            Self::Graph(Sample { x, y, groups, .. }) => {
+                if let ([x], [y]) = (&x[..], &y[..]) {
+                    return pair::of_columns(x, y, groups.as_ref(), settings);
+                }
+                let [x, y] =
+                    [x, y].map(|side| Vec::from_iter(side.iter().map(Column::without_values)));
+                set::estimate(
+                    &x,
+                    &y,
+                    Context { groups: groups.as_ref(), settings: &settings.shannon() },
+                )
+            }
+        };
+        Ok(vec![estimate; settings.orders.len()])
+    }
 }
 
 /// The information of a pair that has passed [`check`], with enough rows and no copies of them.
@@ -219,10 +272,12 @@ fn weighted(
     let Some(draws) =
         draws.filter(|draws| draws.iter().all(|rows| settings.check_rows(rows.len()).is_ok()))
     else {
-        return estimate(sample);
+        return estimate(&Sample { weights: None, ..sample.clone() });
     };
-    let each =
-        draws.iter().map(|rows| estimate(&sample.select(rows))).collect::<Result<Vec<_>>>()?;
+    let each = draws
+        .iter()
+        .map(|rows| estimate(&Sample { weights: None, ..sample.select(rows) }))
+        .collect::<Result<Vec<_>>>()?;
     let ceiling = each.iter().map(|each| each.ceiling).sum::<f64>() / each.len() as f64;
     let most = each[0].most;
     let mut estimates =

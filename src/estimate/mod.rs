@@ -5,7 +5,6 @@
 //! of a sample whose answer is known.
 
 mod boundary;
-mod conditional;
 pub mod continuous;
 mod dequantize;
 pub mod entropy;
@@ -13,6 +12,7 @@ mod functional;
 pub mod gaussian;
 mod histogram;
 pub mod information;
+pub mod link;
 mod null;
 mod null_table;
 mod order;
@@ -20,6 +20,7 @@ mod pair;
 mod paper;
 mod radial;
 pub mod robust;
+pub mod scores;
 pub mod set;
 mod settings;
 pub mod table;

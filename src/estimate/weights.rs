@@ -7,8 +7,9 @@
 use rand::RngExt;
 
 use crate::data::{Column, MIN_ROWS};
-use crate::learn::{EVIDENCE, Feature, Learner, Target};
+use crate::learn::{EVIDENCE, Feature, Folds, predict};
 use crate::runtime::random::stream;
+use crate::stats::linear::gather;
 
 /// More draws than this would repeat each other.
 const MAX_DRAWS: usize = 8;
@@ -25,17 +26,12 @@ pub fn draws(columns: &[Column], weights: &[f32], seed: u64) -> Option<Vec<Vec<u
     let listed = |column: &Column| column.sparse().map_or(usize::MAX, |sparse| sparse.rows.len());
     columns.sort_by_key(|column| std::cmp::Reverse(listed(column)));
     columns.truncate(columns.partition_point(|column| column.sparse().is_none()) + MAX_SPARSE);
-    let (features, target) = (Feature::of_columns(&columns), Target::number(weights.to_vec()));
-    let fit = Learner::new(n, None, seed).smooth().fit(
-        &features.iter().collect::<Vec<_>>(),
-        &target,
-        None,
-    );
+    let (features, folds) = (Feature::of_columns(&columns), Folds::new(n, None, None, seed));
     // Thinning costs rows, so the evidence must be strong.
-    if fit.gain < 3.0 * EVIDENCE {
-        return None;
-    }
-    let mut fitted: Vec<f32> = fit.predicted.iter().map(|weight| weight.max(1.0)).collect();
+    let (fit, _) =
+        predict(&folds, &Vec::from_iter(&features), gather(weights, &folds.rows), 3.0 * EVIDENCE)?;
+    let mut fitted: Vec<f32> =
+        folds.by_row(&fit, 1.0).iter().map(|weight| weight.max(1.0)).collect();
     let chances = fitted.clone();
     // The heaviest rows, which hold a tenth of the weight, are always kept.
     fitted.sort_unstable_by_key(|weight| std::cmp::Reverse(weight.to_bits()));

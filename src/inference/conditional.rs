@@ -1,45 +1,121 @@
 //! The score test of a sample, with its condition taken out of both sides.
 //!
 //! If enough rows share their condition with another, rows are compared only within those strata,
-//! and shuffling there is exact. Otherwise the functions are those of the learner's residuals,
-//! centred within blocks of neighbours (local permutation: Runge, 2018), and the sums are reduced
-//! by the residual confounding that the data show.
+//! and shuffling there is exact. Otherwise the functions are those of the model's quantile
+//! residuals, centred within blocks of rows that are alike in the condition (local permutation:
+//! Runge, 2018), and each sum is reduced by an allowance for residual confounding.
 
-use std::sync::Arc;
-
-use super::expansion::{Expansion, Functions};
+use super::allowance::Allowance;
+use super::blocks::Blocks;
+use super::expansion::{COSINES, Expansion, Functions};
 use super::score_test::ScoreTest;
 use crate::data::{Column, Partition, Sample};
 use crate::estimate::Settings;
-use crate::learn::{Adjusted, Conditioned, EVIDENCE, Loss};
-use crate::runtime::tuning::{heuristic, tuned};
+use crate::learn::{Conditioned, Feature};
 use crate::stats::basis::{Basis, Term};
-use crate::stats::linear::{Span, add_scaled, dot, gather, standardized};
+use crate::stats::linear::{dot, scatter};
+use crate::stats::tail;
 
-/// The learner's errors are taken to fall as n to the minus this.
-const LEARNING_RATE: f64 = 0.6;
-/// How far a fitted summary counts in finding neighbours, against a column's score.
-const SUMMARY_WEIGHT: f32 = 1.5;
+/// A block has at most so many rows, and at least half as many. Each costs a degree of freedom.
+const BLOCK: usize = 48;
+/// The most functions of the condition along which blocks are cut.
+const MAX_AXES: usize = 12;
+/// A predicted location or spread is this much longer than the other axes, so it is cut first.
+const SUMMARY_LENGTH: f32 = 1.5;
 
-/// For a [`Sample::reduced`]. `None` if a side says nothing that the condition does not.
-pub fn test_of(sample: &Sample, settings: &Settings) -> Option<ScoreTest> {
-    let Sample { x, y, given, groups, .. } = sample;
-    let n = y.first()?.len();
-    let Some(strata) = exact_strata(given, n) else {
-        return of_residuals(
-            &Conditioned::new([x, y], given, groups.as_ref(), &settings.fits, settings.seed),
-            groups.as_ref(),
+/// Both sides of a test, and what may be confounding in them.
+pub struct Prepared {
+    pub sides: [Expansion; 2],
+    pub blocks: Blocks,
+    allowance: Allowance,
+}
+
+impl Prepared {
+    /// For a [`Sample::reduced`]. `None` if a side says nothing that the condition does not.
+    pub fn new(sample: &Sample, settings: &Settings) -> Option<Self> {
+        let Sample { x, y, given, .. } = sample;
+        let prepared = match exact_strata(given, y.first()?.len()) {
+            Some(strata) => Self::of_strata(sample, strata),
+            None => {
+                let condition = settings.fits.condition(sample, settings.seed);
+                Self::of_residuals(sample, &settings.fits.conditioned([x, y], condition))
+            }
+        };
+        prepared.sides.iter().all(Expansion::varies).then_some(prepared)
+    }
+
+    /// The test without any allowance.
+    pub fn trusting(&self) -> ScoreTest<'_> {
+        ScoreTest::new(self.sides.each_ref(), &self.blocks)
+    }
+
+    pub fn test(&self) -> ScoreTest<'_> {
+        let (mut test, n) = (self.trusting(), self.blocks.len() as f64);
+        for (a, b, grades) in test.pairs() {
+            let [x, y] = [&self.sides[0].functions[a], &self.sides[1].functions[b]];
+            test.allowances[(a, b)] = n * self.allowance.of(grades, dot(x, y).signum());
+        }
+        test
+    }
+
+    /// The share of the evidence, -ln p in closed form, that the allowance takes. Evidence that would
+    /// not reach the 5% level counts as that much, so that none is lost where there was none.
+    pub fn power_lost(&self) -> f64 {
+        let [with, without] =
+            [self.test(), self.trusting()].map(|test| tail::combined_surprise(&test.components()));
+        (without - with).max(0.0) / without.max(-0.05f64.ln())
+    }
+
+    fn of_strata(Sample { x, y, given, groups, weights, .. }: &Sample, strata: Partition) -> Self {
+        let modifiers = Feature::modifiers(&Feature::of_set(given), 2);
+        let blocks = Blocks::new(strata, groups.as_ref(), weights.as_deref());
+        let expand = |side: &[Column], modifiers: &[Vec<f32>]| {
+            let within = side.iter().map(|column| centred(column, &blocks.partition));
+            let within = Vec::from_iter(within.filter(|column| !column.is_constant()));
+            if within.is_empty() {
+                Expansion::default()
+            } else {
+                Expansion::plain(&within, &blocks, modifiers)
+            }
+        };
+        Self {
+            sides: [expand(x, &modifiers), expand(y, &[])],
+            blocks,
+            allowance: Allowance::default(),
+        }
+    }
+
+    fn of_residuals(sample: &Sample, conditioned: &Conditioned) -> Self {
+        let (features, n) = (&conditioned.condition.features, sample.rows());
+        // A later part's summary is missing where the column took another way, and so tells of it.
+        let whole =
+            |side| conditioned.residuals(side, 0).filter(|part| part.folds.len() == n).take(4);
+        let summaries = whole(0)
+            .chain(whole(1))
+            .flat_map(|part| part.summaries.iter().map(|s| part.folds.by_row(s, 0.0)));
+        let summaries = Vec::from_iter(summaries);
+        let used = conditioned.sides.iter().flatten().flat_map(|own| &own.models[0].used);
+        let used = std::collections::BTreeSet::from_iter(used.map(|&at| at));
+        let axes = used.iter().flat_map(|&at| features[at].basis.axes()).take(MAX_AXES);
+        let axes = Vec::from_iter(
+            axes.chain(summaries.iter().map(|s| s.iter().map(|v| SUMMARY_LENGTH * v).collect())),
         );
-    };
-    let sides = [x, y].map(|side| {
-        let within: Vec<_> = side
-            .iter()
-            .map(|column| centred(column, &strata))
-            .filter(|c| !c.is_constant())
-            .collect();
-        if within.is_empty() { Expansion::default() } else { Expansion::plain(&within, &strata) }
-    });
-    sides.iter().all(Expansion::varies).then(|| ScoreTest::new(sides, strata, 0, groups.as_ref()))
+        let strata = conditioned.strata().cloned().unwrap_or_else(|| Partition::whole(n));
+        let mut blocks = Blocks::new(
+            strata.split(&axes, BLOCK),
+            sample.groups.as_ref(),
+            sample.weights.as_deref(),
+        );
+        let linear = features.iter().flat_map(|f| f.straight().map(|term| f.basis.all(term)));
+        blocks.know(summaries.iter().cloned().chain(linear), blocks.partition.freedom() / 8);
+
+        let functions = |side| Functions::of_residuals(conditioned.residuals(side, 0), COSINES);
+        let (x, y) = rayon::join(
+            || functions(0).modified(&Feature::modifiers(features, 2), 1).expand(&blocks),
+            || functions(1).expand(&blocks),
+        );
+        Self { sides: [x, y], allowance: Allowance::new(conditioned, &blocks), blocks }
+    }
 }
 
 /// The strata of a condition, if comparing within them leaves a third of the degrees of freedom.
@@ -47,11 +123,8 @@ pub fn exact_strata(given: &[Column], n: usize) -> Option<Partition> {
     if given.is_empty() {
         return Some(Partition::whole(n));
     }
-    given
-        .iter()
-        .all(Column::has_ties)
-        .then(|| Partition::by_rows(given))
-        .filter(|strata| 3 * strata.freedom() >= n)
+    let strata = given.iter().all(Column::has_ties).then(|| Partition::by_rows(given));
+    strata.filter(|strata| 3 * strata.freedom() >= n)
 }
 
 /// A continuous column less its stratum's mean score, which shows its shape around that. Atoms
@@ -62,89 +135,7 @@ fn centred(column: &Column, strata: &Partition) -> Column {
     }
     let mut by_place = Basis::new(column).at(Term::Score, &strata.rows);
     strata.centre(&mut by_place);
-    let mut values = vec![0.0; column.len()];
-    strata.rows.iter().zip(by_place).for_each(|(&row, value)| values[row as usize] = value);
-    Column::from_values(&values)
-}
-
-fn of_residuals(conditioned: &Conditioned, groups: Option<&Partition>) -> Option<ScoreTest> {
-    let n = conditioned.condition.learner.folds.rows.len();
-    let (mut axes, summaries) = (conditioned.axes(), conditioned.summaries());
-    let mut linear = axes.clone();
-    if axes.len() > 1 {
-        let weight = tuned!(SUMMARY_WEIGHT);
-        axes.extend(
-            summaries.iter().map(|values| values.iter().map(|value| weight * value).collect()),
-        );
-    }
-    linear.extend(summaries);
-    let most = (2 * n.isqrt().isqrt()).clamp(5, 16);
-    let blocks =
-        conditioned.strata.clone().unwrap_or_else(|| Partition::whole(n)).split(&axes, most);
-    let centred = |values: &Vec<f32>| {
-        let mut by_place = gather(values, &blocks.rows);
-        blocks.centre(&mut by_place);
-        by_place
-    };
-    let known: Span = linear.iter().take(blocks.freedom() / 8).map(centred).collect();
-    let expand = |side: usize| functions(&conditioned.sides[side]).expand(&blocks, &known);
-    let (x, y) = rayon::join(|| expand(0), || expand(1));
-    if !x.varies() || !y.varies() {
-        return None;
-    }
-
-    // The errors of two regressions are independent. Those of trees and networks are mostly a bias
-    // that both sides may share, so they may correlate by the root of their shares of the
-    // variances.
-    let is_intricate =
-        conditioned.sides.iter().all(|side| side.iter().any(|column| column.is_intricate));
-    let [a, b] = match is_intricate && conditioned.strata.is_none() && heuristic!("shared_bias") {
-        true => conditioned.confounding(tuned!(LEARNING_RATE), 1.0).unlearned,
-        false => conditioned.unresolved(),
-    };
-    let mut test = ScoreTest::new([x, y], blocks, known.axes.len(), groups);
-    test.allowance = (a * b).sqrt() * n as f64;
-    Some(test)
-}
-
-/// The functions of a side's residuals.
-pub fn functions(side: &[Arc<Adjusted>]) -> Functions {
-    let (mut functions, mut trends) = (Functions::default(), Vec::new());
-    for adjusted in side {
-        let Adjusted { column, residuals, .. } = &**adjusted;
-        if adjusted.gain <= EVIDENCE && !adjusted.is_number() {
-            functions.add_basis(&Basis::new(column), false);
-        } else if adjusted.is_number() {
-            functions.add_basis(&Basis::new(&Column::from_values(&residuals[0])), true);
-            trends.push(standardized(residuals[0].clone()));
-        } else if column.is_nominal() || residuals.len() == 1 {
-            residuals.iter().for_each(|values| functions.add(0, values.clone()));
-        } else {
-            // The residual of an ordered column's score is its parts', each by the score's slope on
-            // it.
-            let (scores, mut trend) =
-                (Basis::new(column).all(Term::Score), vec![0.0; column.len()]);
-            for (part, values) in adjusted.parts.iter().zip(residuals) {
-                let own = gather(&part.target.values, &part.rows);
-                let (unit, len) = (standardized(own.clone()), own.len() as f64);
-                let slope =
-                    dot(&unit, &gather(&scores, &part.rows)) / dot(&unit, &own).max(1e-9 * len);
-                add_scaled(&mut trend, slope as f32, values);
-                functions.add(1, values.clone());
-                if part.target.loss == Loss::Squared {
-                    let sizes = standardized(
-                        gather(values, &part.rows).iter().map(|value| value.abs()).collect(),
-                    );
-                    let mut all = vec![0.0; column.len()];
-                    part.rows.iter().zip(sizes).for_each(|(&row, size)| all[row as usize] = size);
-                    functions.add(2, all);
-                }
-            }
-            functions.add(0, trend);
-        }
-    }
-    functions.add_products(&trends);
-    functions
+    Column::from_values(&scatter(&by_place, &strata.rows, column.len(), 0.0))
 }
 
 #[cfg(test)]
@@ -157,18 +148,17 @@ mod tests {
     fn a_common_cause_keeps_the_level_and_a_link_beside_it_is_found() {
         let pvalue = |trial: u64, link: f32| {
             let [z, a, b] = [0, 1, 2].map(|at| normal_values(300, 3 * trial + at));
-            let column = |of: &dyn Fn(usize) -> f32| {
-                [Column::from_values(&Vec::from_iter((0..300).map(of)))]
-            };
+            let column =
+                |of: &dyn Fn(usize) -> f32| [Column::measured(&Vec::from_iter((0..300).map(of)))];
             let (x, y) = (
                 column(&|at| z[at] * z[at] + a[at]),
                 column(&|at| z[at] * z[at] + link * a[at] + b[at]),
             );
-            let test = test_of(&Sample::new(&x, &y, &column(&|at| z[at])), &Settings::default());
-            test.unwrap().pvalue(Resamples::NONE, 0)
+            let sample = Sample::new(&x, &y, &column(&|at| z[at]));
+            Prepared::new(&sample, &Settings::default()).unwrap().test().pvalue(Resamples::NONE, 0)
         };
-        // 10 are expected at most, give or take 3.
-        assert!((0..200).filter(|&trial| pvalue(trial, 0.0) <= 0.05).count() < 20);
+        // 20 are expected at most, give or take 4.4, and twice as many would be seen.
+        assert!((0..400).filter(|&trial| pvalue(trial, 0.0) <= 0.05).count() < 33);
         assert!((0..5).all(|trial| pvalue(trial, 0.7) < 1e-3));
     }
 }

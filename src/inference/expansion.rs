@@ -1,30 +1,42 @@
 //! One side of a test, a column or a set, expanded in an orthonormal basis: trends, then bends,
-//! then faster cosines.
+//! then faster cosines, and then its trends times functions of the condition.
 
+use std::ops::Range;
+
+use super::blocks::Blocks;
 use crate::data::{Column, Partition};
-use crate::stats::basis::{Basis, MAX_INDICATORS, Term};
-use crate::stats::linear::{Span, add_scaled, gather, product};
+use crate::learn::Residual;
+use crate::stats::basis::{Basis, MAX_INDICATORS};
+use crate::stats::linear::{Span, add_scaled, dot, gather, mean, product};
 
-const COSINES: usize = 8;
+pub const COSINES: usize = 8;
 /// The most functions of each grade. Any more are added to the first ones.
-const WIDTHS: [usize; 3] = [64, 40, 24];
+const WIDTHS: [usize; GRADES] = [64, 40, 24, 72];
+pub const GRADES: usize = 4;
 /// Products of two columns are functions among this many columns at most.
 const MAX_FACTORS: usize = 8;
 const COARSE_CELLS: usize = 12;
+/// So many of a side's trends are multiplied by functions of the condition.
+const MAX_MODIFIED: usize = 3;
+/// Residuals with this sum of squares hold less than one row's worth.
+const LEAST_SQUARE: f64 = 0.5;
 
 /// Functions of the rows, by grade.
 #[derive(Debug, Clone, Default)]
 pub struct Functions {
-    by_grade: [Vec<Vec<f32>>; 3],
-    offered: [usize; 3],
+    by_grade: [Vec<Vec<f32>>; GRADES],
+    offered: [usize; GRADES],
+    modifiers: Vec<Vec<f32>>,
 }
 
 #[derive(Debug, Clone, Default)]
 pub struct Expansion {
-    /// Listed by place: uncorrelated with variance 1, or all 0 where a function had nothing new.
+    /// Listed by place: uncorrelated, and with variance 1.
     pub functions: Vec<Vec<f32>>,
+    /// The share of each one's variance that the blocks and the functions before it had left.
+    pub novelties: Vec<f64>,
     /// The number of functions up to each grade.
-    pub grades: [usize; 3],
+    pub grades: [usize; GRADES],
     /// The cell of each place, in a coarse and a fine partition. Empty if they are of no use.
     pub cells: Vec<Vec<u32>>,
 }
@@ -33,7 +45,7 @@ impl Functions {
     /// For complete columns that are not constant.
     pub fn of_columns(columns: &[Column]) -> Self {
         let mut functions = Self::default();
-        columns.iter().for_each(|column| functions.add_basis(&Basis::new(column), false));
+        columns.iter().for_each(|column| functions.add_basis(&Basis::new(column), COSINES));
         if columns.len() <= MAX_FACTORS {
             let first = |column: &Column| {
                 let basis = Basis::new(column);
@@ -44,6 +56,34 @@ impl Functions {
         functions
     }
 
+    /// For the model's residuals, with cosines up to this one.
+    pub fn of_residuals<'a>(parts: impl Iterator<Item = &'a Residual>, cosines: usize) -> Self {
+        let (mut functions, mut trends) = (Self::default(), Vec::new());
+        for part in parts {
+            let trend = part.trend();
+            // A condition that fixes a column leaves residuals that say nothing.
+            if dot(&trend, &trend) > LEAST_SQUARE {
+                trends.extend(part.has_noise.then(|| trend.clone()));
+                functions.add(0, trend);
+                for (at, values) in part.bends(cosines).into_iter().enumerate() {
+                    functions.add(1 + usize::from(at > 0), values);
+                }
+            }
+        }
+        functions.add_products(&trends);
+        functions
+    }
+
+    /// The same, with the first functions of so many `grades` times each of the `modifiers`, for a
+    /// link whose sign turns.
+    pub fn modified(mut self, modifiers: &[Vec<f32>], grades: usize) -> Self {
+        let firsts = self.by_grade[..grades].iter().flatten().take(MAX_MODIFIED);
+        let all = firsts.flat_map(|own| modifiers.iter().map(|other| product(own, other)));
+        self.by_grade[3] = all.take(WIDTHS[3]).collect();
+        self.modifiers = modifiers.to_vec();
+        self
+    }
+
     pub fn add(&mut self, grade: usize, values: Vec<f32>) {
         match self.by_grade[grade].get_mut(self.offered[grade] % WIDTHS[grade]) {
             Some(earlier) => add_scaled(earlier, 1.0, &values),
@@ -52,21 +92,16 @@ impl Functions {
         self.offered[grade] += 1;
     }
 
-    /// Adds a column's functions. If `rising`, they are those of its values and not of its codes.
-    pub fn add_basis(&mut self, basis: &Basis, rising: bool) {
+    /// Adds a column's functions, with cosines up to this one.
+    pub fn add_basis(&mut self, basis: &Basis, cosines: usize) {
         let mut trends = basis.linear();
         if basis.column.is_nominal() && (3..=MAX_INDICATORS).contains(&basis.counts.len()) {
             trends.remove(0);
         }
-        let cosines =
-            basis.cosines(COSINES).zip(0..).map(|(term, at)| (term, 1 + usize::from(at > 0)));
-        for (term, grade) in trends.into_iter().map(|term| (term, 0)).chain(cosines) {
-            let mut values = basis.all(term);
-            let is_odd = term == Term::Score || matches!(term, Term::Cosine(k) if k % 2 == 1);
-            if rising && is_odd && basis.column.is_descending() {
-                values.iter_mut().for_each(|value| *value = -*value);
-            }
-            self.add(grade, values);
+        let bends =
+            basis.cosines(cosines).zip(0..).map(|(term, at)| (term, 1 + usize::from(at > 0)));
+        for (term, grade) in trends.into_iter().map(|term| (term, 0)).chain(bends) {
+            self.add(grade, basis.all(term));
         }
     }
 
@@ -76,16 +111,21 @@ impl Functions {
         }
     }
 
-    /// Centres the functions within `blocks`, and makes them orthogonal to `known` and to each
-    /// other.
-    pub fn expand(self, blocks: &Partition, known: &Span) -> Expansion {
-        let (mut span, mut expansion) = (known.clone(), Expansion::default());
+    /// Centres the functions within `blocks`, and makes them orthogonal to what is known there and to
+    /// each other. Those that have nothing new are left out.
+    pub fn expand(self, blocks: &Blocks) -> Expansion {
+        let (mut own, mut expansion) = (Span::default(), Expansion::default());
         for (grade, functions) in self.by_grade.into_iter().enumerate() {
+            // A product must not stand in for its modifier, as it does if the two seldom meet.
+            for values in self.modifiers.iter().filter(|_| grade == 3) {
+                own.extend_beside(&blocks.known, blocks.centred(values));
+            }
             for values in functions {
-                let mut by_place = gather(&values, &blocks.rows);
-                blocks.centre(&mut by_place);
-                let axis = span.extend(by_place).then(|| span.axes[span.axes.len() - 1].clone());
-                expansion.functions.push(axis.unwrap_or_else(|| vec![0.0; blocks.rows.len()]));
+                let whole = dot(&values, &values) - values.len() as f64 * mean(&values).powi(2);
+                if let Some(left) = own.extend_beside(&blocks.known, blocks.centred(&values)) {
+                    expansion.functions.extend(own.axes.last().cloned());
+                    expansion.novelties.push((left / whole.max(1e-30)).min(1.0));
+                }
             }
             expansion.grades[grade] = expansion.functions.len();
         }
@@ -94,9 +134,9 @@ impl Functions {
 }
 
 impl Expansion {
-    /// For columns that need no adjustment: centred within `blocks`, and with cells.
-    pub fn plain(columns: &[Column], blocks: &Partition) -> Self {
-        let n = blocks.rows.len();
+    /// For columns that need no adjustment but centring, with cells.
+    pub fn plain(columns: &[Column], blocks: &Blocks, modifiers: &[Vec<f32>]) -> Self {
+        let (n, rows) = (blocks.len(), &blocks.partition.rows);
         let axes: Vec<_> =
             columns.iter().flat_map(|column| Basis::new(column).axes()).take(WIDTHS[0]).collect();
         // Labels that have no indicators are cells by themselves.
@@ -114,12 +154,26 @@ impl Expansion {
             Partition::whole(n).split(&axes, n.div_ceil(COARSE_CELLS)),
             labels.split(&axes, n.isqrt()),
         ];
-        let cells = cells.iter().map(|cells| gather(&cells.numbers(), &blocks.rows)).collect();
-        Self { cells, ..Functions::of_columns(columns).expand(blocks, &Span::default()) }
+        let cells = cells.iter().map(|cells| gather(&cells.numbers(), rows)).collect();
+        Self { cells, ..Functions::of_columns(columns).modified(modifiers, 1).expand(blocks) }
+    }
+
+    /// The functions of a grade.
+    pub fn range(&self, grade: usize) -> Range<usize> {
+        grade.checked_sub(1).map_or(0, |lower| self.grades[lower])..self.grades[grade]
+    }
+
+    pub fn count(&self, grade: usize) -> usize {
+        self.range(grade).len()
+    }
+
+    /// Each function's index and grade.
+    pub fn graded(&self) -> impl Iterator<Item = (usize, usize)> {
+        (0..GRADES).flat_map(|grade| self.range(grade).map(move |at| (at, grade)))
     }
 
     pub fn varies(&self) -> bool {
-        self.functions.iter().flatten().any(|&value| value != 0.0)
+        !self.functions.is_empty()
     }
 }
 
@@ -127,12 +181,12 @@ impl Expansion {
 mod tests {
     use super::*;
     use crate::data::gaussians::Factors;
-    use crate::stats::linear::{dot, mean};
 
     #[test]
     fn the_functions_are_orthonormal_and_centred_in_each_block() {
         let blocks = Partition::folds(200, None, 4, 0);
-        let functions = Expansion::plain(&Factors::new(200, 2).columns(), &blocks).functions;
+        let rows = Blocks::new(blocks.clone(), None, None);
+        let functions = Expansion::plain(&Factors::new(200, 2).columns(), &rows, &[]).functions;
         assert_eq!(functions.len(), 2 * COSINES + 1);
         for (at, own) in functions.iter().enumerate() {
             assert!(blocks.spans.iter().all(|span| mean(&own[span.clone()]).abs() < 1e-4));

@@ -1,7 +1,7 @@
 //! Tests of independence for columns and sets, perhaps given others: picks the test.
 
 use super::bins::Binned;
-use super::conditional::{exact_strata, test_of};
+use super::conditional::{Prepared, exact_strata};
 use super::min_p::{self, Resamples};
 use super::pair::Pair;
 use super::stratified;
@@ -16,41 +16,55 @@ use crate::stats::tail;
 /// tests checks its level down to 1e-5.
 const CLOSED_FROM: usize = 10_000;
 
-/// The estimate of I(x; y | given), and its p-value. Both are NaN if it is unknown.
+/// What a test has found.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Verdict {
+    pub pvalue: f64,
+    /// As [`Prepared::power_lost`].
+    pub power_lost: f64,
+}
+
+/// The estimate of I(x; y | given), and its test. All are NaN if it is unknown.
 pub fn test(
     question: &Question,
     resamples: Resamples,
     settings: &Settings,
-) -> Result<(Measure, f64)> {
+) -> Result<(Measure, Verdict)> {
     information::check_mutual(question, settings)?;
-    match information::sample_of(question, settings) {
-        Ok(sample) => {
-            Ok((information::of_sample(&sample, settings)?, pvalue(&sample, resamples, settings)))
+    let sample = match information::sample_of(question, settings) {
+        Ok(sample) => sample,
+        Err(why) => {
+            let verdict = Verdict { pvalue: f64::NAN, power_lost: f64::NAN };
+            return Ok((Measure::unknown(why, settings), verdict));
         }
-        Err(why) => Ok((Measure::unknown(why, settings), f64::NAN)),
-    }
+    };
+    let measure = information::of_sample(&sample, settings)?;
+    let (pvalue, prepared) = tested(&sample, resamples, settings);
+    Ok((measure, Verdict { pvalue, power_lost: prepared.map_or(0.0, |own| own.power_lost()) }))
 }
 
 /// The p-value alone. Copies of a row count once, whatever their weight.
 pub fn pvalue(sample: &Sample, resamples: Resamples, settings: &Settings) -> f64 {
-    let sample = sample.reduced();
+    tested(sample, resamples, settings).0
+}
+
+/// The p-value, and the sides of the score test if that gave it.
+fn tested(sample: &Sample, resamples: Resamples, settings: &Settings) -> (f64, Option<Prepared>) {
+    let sample = Sample { weights: None, ..sample.reduced() };
     if let ([x], [y], None) = (&sample.x[..], &sample.y[..], &sample.groups) {
         if sample.given.is_empty() {
-            return of_pair(
-                &Binned::new(x.clone()),
-                &Binned::new(y.clone()),
-                resamples,
-                settings.seed,
-            );
+            let [x, y] = [x, y].map(|column| Binned::new(column.clone()));
+            return (of_pair(&x, &y, resamples, settings.seed), None);
         }
         if resamples.count == 0
             && stratified::suits(x, y)
             && let Some(strata) = exact_strata(&sample.given, x.len())
         {
-            return tail::combined(&stratified::components(x, y, &strata));
+            return (tail::combined(&stratified::components(x, y, &strata)), None);
         }
     }
-    test_of(&sample, settings).map_or(1.0, |test| test.pvalue(resamples, settings.seed))
+    let prepared = Prepared::new(&sample, settings);
+    (prepared.as_ref().map_or(1.0, |own| own.test().pvalue(resamples, settings.seed)), prepared)
 }
 
 /// The p-value of two plain columns.

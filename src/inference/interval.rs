@@ -1,5 +1,5 @@
-//! An interval for an estimate, by repeated half-sampling, a form of subsampling (Politis and
-//! Romano, 1994).
+//! An interval for an estimate. The model's comes from its rows' scores. The graph's comes from
+//! repeated half-sampling, a form of subsampling (Politis and Romano, 1994).
 //!
 //! Disjoint halves are independent samples, each with twice the variance of the whole, so a quarter
 //! of their squared difference estimates its variance. A group goes whole into one half.
@@ -10,7 +10,7 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 use super::min_p::Resamples;
 use crate::data::{Partition, Question, Sample};
 use crate::estimate::Settings;
-use crate::estimate::information::{self, Measure};
+use crate::estimate::information::{self, Bounded, Measure, Route};
 use crate::runtime::error::{Error, Result, ensure};
 use crate::runtime::random::mix;
 use crate::runtime::task;
@@ -29,28 +29,45 @@ pub fn interval(
         Ok(sample) => sample,
         Err(why) => return Ok([(); 3].map(|()| Measure::unknown(why, settings))),
     };
-    let estimate = information::of_sample(&sample, settings)?;
-    let [mut low, mut high] = [estimate.clone(), estimate.clone()];
     let raw = &Settings { clip: false, ..settings.clone() };
-    let deviations = match deviations(&sample, splits, raw) {
-        Err(Error::Invalid(why)) if required => {
-            let n = sample.rows();
-            return Err(Error::Invalid(format!(
-                "an interval estimates on half of the {n} rows, and {why}"
-            )));
-        }
-        Err(Error::Invalid(_)) => vec![f64::NAN; settings.orders.len()],
-        other => other?,
-    };
     let units = sample.groups.as_ref().map_or(sample.rows(), Partition::len);
-    let reach = StudentsT::new(0.0, 1.0, splits.count.min(units / 2).max(1) as f64)
+    let (deviations, freedom, [estimate, unclipped]) = match Route::new(sample.reduced(), settings)
+    {
+        Route::Model(links) => {
+            let variance = |end: usize| links.iter().map(|link| link.variances()[end]).sum::<f64>();
+            let deviations = vec![[0, 1].map(|end| variance(end).sqrt()); settings.orders.len()];
+            let estimates = Route::Model(links).estimates(settings)?;
+            let read =
+                |own| Measure::new(Bounded::of(&sample, estimates.clone()), sample.used, own);
+            (deviations, units - 1, [settings, raw].map(read))
+        }
+        Route::Graph(plain) => {
+            let deviations = match deviations(&plain, splits, raw) {
+                Err(Error::Invalid(why)) if required => {
+                    let n = sample.rows();
+                    return Err(Error::Invalid(format!(
+                        "an interval estimates on half of the {n} rows, and {why}"
+                    )));
+                }
+                Err(Error::Invalid(_)) => vec![f64::NAN; settings.orders.len()],
+                other => other?,
+            };
+            let read = |own| information::of_sample(&sample, own);
+            let deviations = deviations.into_iter().map(|deviation| [deviation; 2]).collect();
+            (deviations, splits.count.min(units / 2), [read(settings)?, read(raw)?])
+        }
+    };
+    let reach = StudentsT::new(0.0, 1.0, freedom.max(1) as f64)
         .map_err(|error| Error::Internal(error.to_string()))?
         .inverse_cdf((1.0 + level) / 2.0);
-    let unclipped = information::of_sample(&sample, raw)?.information;
-    for (at, (deviation, unclipped)) in deviations.into_iter().zip(unclipped).enumerate() {
+    let [mut low, mut high] = [estimate.clone(), estimate.clone()];
+    for (at, ([down, up], unclipped)) in
+        deviations.into_iter().zip(unclipped.information).enumerate()
+    {
         // Clipping moves an estimate by as much as its noise, so the interval spans both values.
-        let (value, margin) = (estimate.information[at], reach * deviation);
-        let ends = [value.min(unclipped) - margin, value.max(unclipped).max(0.0) + margin];
+        let value = estimate.information[at];
+        let ends =
+            [value.min(unclipped) - reach * down, value.max(unclipped).max(0.0) + reach * up];
         let most =
             if settings.orders[at].alpha() <= 1.0 { estimate.ceiling } else { f64::INFINITY };
         [low.information[at], high.information[at]] =

@@ -11,6 +11,8 @@ use crate::runtime::tuning::tuned;
 /// In this top share of a component's values, surprise grows with the value itself. Ranks alone
 /// could not tell a record that is far ahead from one by a hair.
 const TOP: f64 = 0.1;
+/// Fewer values than this would give the top a scale that is mostly chance.
+const FEWEST_ON_TOP: usize = 8;
 
 /// How many resamples to draw, and whether they count as the call's progress.
 #[derive(Debug, Clone, Copy)]
@@ -60,7 +62,7 @@ fn surprises(sizes: &[f32]) -> impl Iterator<Item = f64> {
     let mut sorted = sizes.to_vec();
     sorted.sort_unstable_by(|a, b| b.total_cmp(a));
     let total = sorted.len() as f64;
-    let edge = sorted[(tuned!(TOP) * total) as usize];
+    let edge = sorted[((tuned!(TOP) * total) as usize).max(FEWEST_ON_TOP.min(sorted.len() / 2))];
     let top = sorted.partition_point(|&size| size > edge);
     // The record counts as the runner-up, or one far ahead would set the scale that it is judged
     // on.

@@ -5,7 +5,9 @@
 //! ([`stratified`]). All else is a [`score_test`] on each side's [`expansion`]. A p-value comes
 //! from the components' closed forms, or from resamples by [`min_p`].
 
+mod allowance;
 mod bins;
+pub mod blocks;
 pub mod conditional;
 pub mod expansion;
 pub mod independence;

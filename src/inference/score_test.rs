@@ -1,188 +1,158 @@
-//! A score test on two expansions. Given a condition, it is the generalised covariance measure
-//! of Shah and Peters (Annals of Statistics 48, 2020).
+//! The score test of independence that all questions with sets or conditions use. Given a condition,
+//! it is the generalised covariance measure of Shah and Peters (Annals of Statistics 48, 2020).
 //!
-//! Each function of x with each of y gives a z-score: the sum of their products over its standard
-//! deviation. The variance is the larger of what shuffling within blocks gives and the sum of the
-//! squared products, which holds when spreads vary and keeps the tail no heavier than a Gaussian's.
-//! With groups, the products are first summed by group, which is the cluster-robust variance, and
-//! the null flips the signs of whole groups: the wild cluster bootstrap (Cameron, Gelbach and
-//! Miller, 2008).
-
-use std::ops::Range;
+//! Each function a of x with each function b of y gives the sum S = Σ a b, and the z-score S / √V.
+//!
+//! - V is the variance that shuffling within blocks gives. It is raised to the sandwich estimate
+//!   Σ a² b² where that is larger, as it is when both sides spread out on the same rows.
+//! - Rare events make S a count of coincidences, whose tail is Poisson's. The third cumulant K of
+//!   shuffling gives that tail. It also says that Σ a² b² rises with S by K S / V under the null, so
+//!   that much of the sandwich is no sign of a wider spread.
+//! - With groups, V is multiplied by their design effect, and the tail is Student's.
+//!
+//! The p-value is that of the best of these z-scores and of sums of their squares, in closed form or
+//! from resamples. With groups or weights a resample flips the signs of whole groups or of rows,
+//! which is the wild bootstrap (Cameron, Gelbach and Miller, 2008). Otherwise it is a shuffle.
 
 use nalgebra::DMatrix;
 use rand::RngExt;
 
-use super::expansion::Expansion;
+use super::blocks::Blocks;
+use super::expansion::{Expansion, GRADES};
 use super::min_p::{self, Resamples};
-use crate::data::{MISSING, Partition};
+use crate::data::MISSING;
 use crate::runtime::random::stream;
 use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
 use crate::stats::contingency::pearson;
 use crate::stats::linear::{dot, gather, product};
 use crate::stats::tail::{self, Component};
 
-// The weights share out the false alarms, and are a choice: any give a valid test. Nearly half goes
-// to the trend, so that a plain correlation costs little power.
-/// The grades of x and y up to which squared z-scores are summed, and each sum's weight.
-const SUMS: [([usize; 2], f64); 5] =
-    [([0, 0], 0.44), ([1, 1], 0.14), ([2, 0], 0.06), ([0, 2], 0.06), ([2, 2], 0.06)];
-/// The weights of the largest z-score, of trends that differ between regions, and of a table.
-const LARGEST: f64 = 0.08;
-const REGIONAL: f64 = 0.1;
+/// The share of the false alarms for each grade of x with each grade of y. They are a choice, and
+/// any give a valid test. With 0.7 for the trends, a straight link loses 5 points of power at most.
+const WEIGHTS: [[f64; GRADES - 1]; GRADES] =
+    [[0.7, 0.045, 0.02], [0.045, 0.04, 0.005], [0.02, 0.005, 0.01], [0.11, 0.0, 0.0]];
+/// The same for the largest z-score of all, and for a table of counts, among resamples.
+const LARGEST: f64 = 0.06;
 const TABLE: f64 = 0.06;
 
-/// Blocks are joined into about this many regions, but a block of `LARGE` rows ends one.
-const REGIONS: usize = 8;
-const LARGE: usize = 24;
-
-pub struct ScoreTest {
-    pub sides: [Expansion; 2],
-    /// y's squares, raised by what centring took from their block.
+pub struct ScoreTest<'a> {
+    sides: [&'a Expansion; 2],
+    blocks: &'a Blocks,
+    /// y's squares, raised by the degrees of freedom that their block has lost.
     y_squares: Vec<Vec<f32>>,
-    /// The places of each region, and the variances of its trends' sums under shuffling.
-    regions: Vec<(Range<usize>, DMatrix<f64>)>,
+    /// V and K under shuffling.
     variances: DMatrix<f64>,
-    pub blocks: Partition,
-    /// How much of each of the data's sums may be residual confounding.
-    pub allowance: f64,
-    /// The groups, as places.
-    groups: Option<Partition>,
+    thirds: DMatrix<f64>,
+    /// How much of each sum may be residual confounding. It has the sign that the confounding has.
+    pub allowances: DMatrix<f64>,
+    /// The share of its squared z-scores that counts, for each function of x.
+    pub trust: Vec<f64>,
 }
 
-/// Squared z-scores: of all the functions, and of the trends summed over the regions.
-struct Squares {
-    overall: DMatrix<f64>,
-    regional: DMatrix<f64>,
-}
-
-impl ScoreTest {
-    /// For sides that are centred within `blocks`, which are y's. They have lost `terms` more
-    /// degrees of freedom. In one block, x may differ from y in length.
-    pub fn new(
-        sides: [Expansion; 2],
-        blocks: Partition,
-        terms: usize,
-        groups: Option<&Partition>,
-    ) -> Self {
-        let ([x, y], n) = (&sides, blocks.rows.len());
-        let lost = blocks.freedom() as f32 / blocks.freedom().saturating_sub(terms).max(1) as f32;
-        let mut y_squares: Vec<_> =
-            y.functions.iter().map(|values| product(values, values)).collect();
-        let mut x_means: Vec<_> =
-            x.functions.iter().map(|values| product(values, values)).collect();
-        let mut ends = vec![0];
-        for span in &blocks.spans {
-            let raised = lost * span.len() as f32 / (span.len() - 1).max(1) as f32;
-            y_squares
-                .iter_mut()
-                .for_each(|all| all[span.clone()].iter_mut().for_each(|square| *square *= raised));
-            for all in x_means.iter_mut().filter(|_| blocks.len() > 1) {
-                let mean = all[span.clone()].iter().sum::<f32>() / span.len() as f32;
-                all[span.clone()].fill(mean);
-            }
-            if span.len() >= tuned!(LARGE)
-                || span.end - ends[ends.len() - 1] >= tuned!(LARGE).max(n / tuned!(REGIONS))
-                || span.end == n
-            {
-                ends.push(span.end);
+impl<'a> ScoreTest<'a> {
+    /// For sides that were expanded in `blocks`. In one block, x may differ from y in length.
+    pub fn new(sides: [&'a Expansion; 2], blocks: &'a Blocks) -> Self {
+        let (spans, freedom) = (&blocks.partition.spans, blocks.partition.freedom());
+        let lost = freedom as f32 / freedom.saturating_sub(blocks.known.axes.len()).max(1) as f32;
+        let sizes = Vec::from_iter(spans.iter().map(|span| span.len() as f32));
+        let raised = Vec::from_iter(sizes.iter().map(|size| lost * size / (size - 1.0).max(1.0)));
+        let by_place =
+            Vec::from_iter(spans.iter().zip(&raised).flat_map(|(s, &r)| s.clone().map(move |_| r)));
+        // Each function's mean square and mean cube in each block.
+        let [x, mut y] = sides.map(|side| {
+            let moments = |values: &Vec<f32>| -> [Vec<f32>; 2] {
+                let (squares, whole) = (product(values, values), [0..values.len()]);
+                let spans = if spans.len() == 1 { &whole[..] } else { spans };
+                let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
+                let cubes = product(&squares, values);
+                [squares, cubes]
+                    .map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
+            };
+            Vec::from_iter(side.functions.iter().map(moments))
+        });
+        for [squares, cubes] in &mut y {
+            for (at, (size, raised)) in sizes.iter().zip(&raised).enumerate() {
+                squares[at] *= size * raised;
+                cubes[at] *= size * raised * size / (size - 2.0).max(1.0);
             }
         }
-        if blocks.len() == 1 {
-            x_means.iter_mut().for_each(|all| *all = vec![1.0; n]);
-        }
-        let over =
-            |[p, q]: [usize; 2], places: Range<usize>| sums(&x_means[..p], &y_squares[..q], places);
-        let regions = ends
-            .windows(2)
-            .map(|ends| (ends[0]..ends[1], over([x.grades[0], y.grades[0]], ends[0]..ends[1])))
-            .collect();
-        Self {
-            variances: over([x.grades[2], y.grades[2]], 0..n),
-            allowance: 0.0,
-            groups: groups
-                .filter(|groups| groups.len() > 1)
-                .map(|groups| groups.select(&blocks.rows)),
-            regions,
-            y_squares,
-            blocks,
+        let mut test = Self {
+            y_squares: sides[1]
+                .functions
+                .iter()
+                .map(|b| product(&product(b, b), &by_place))
+                .collect(),
+            variances: DMatrix::zeros(0, 0),
+            thirds: DMatrix::zeros(0, 0),
+            allowances: DMatrix::zeros(x.len(), y.len()),
+            trust: vec![1.0; x.len()],
             sides,
-        }
+            blocks,
+        };
+        [test.variances, test.thirds] =
+            [0, 1].map(|at| test.each(|a, b| dot(&x[a][at], &y[b][at])));
+        test
     }
 
-    /// The p-value: by shuffles within the blocks, by flips of the groups, or in closed form.
+    /// The p-value from so many resamples, or in closed form.
     pub fn pvalue(&self, resamples: Resamples, seed: u64) -> f64 {
-        let Some(groups) = &self.groups else {
-            if resamples.count == 0 {
-                return tail::combined(&self.components(self.own_squares()));
-            }
-            let null = resamples
-                .draw(|at| self.statistics(&self.blocks.shuffled(&mut stream(&[seed, at as u64]))));
-            return min_p::pvalue(&self.weights(), &self.observed(), &null);
-        };
-        let [x, y] = self
-            .sides
-            .each_ref()
-            .map(|side| side.functions.iter().map(|f| gather(f, &groups.rows)).collect::<Vec<_>>());
-        let by_group = |(a, b): (usize, usize)| -> Vec<f32> {
-            let products = product(&x[a], &y[b]);
-            groups.spans.iter().map(|span| products[span.clone()].iter().sum()).collect()
-        };
-        let totals: Vec<_> =
-            (0..y.len()).flat_map(|b| (0..x.len()).map(move |a| (a, b))).map(by_group).collect();
-        let variances = DMatrix::from_iterator(
-            x.len(),
-            y.len(),
-            totals.iter().map(|each| dot(each, each).max(1e-9)),
-        );
-        let squares = |signs: &[f32], allowance: f64| {
-            let sums = DMatrix::from_iterator(
-                x.len(),
-                y.len(),
-                totals.iter().map(|each| dot(each, signs).abs() - allowance),
-            );
-            Squares {
-                overall: sums.zip_map(&variances, |sum, v| sum.max(0.0).powi(2) / v),
-                regional: DMatrix::zeros(0, 0),
-            }
-        };
-        let own = squares(&vec![self.within_groups(groups).sqrt(); groups.len()], self.allowance);
         if resamples.count == 0 {
-            return tail::combined(&self.components(own));
+            return tail::combined(&self.components());
         }
+        if self.blocks.groups.is_none() && self.blocks.roots.is_none() {
+            let shuffled = |at| self.blocks.partition.shuffled(&mut stream(&[seed, at as u64]));
+            let null = resamples.draw(|at| self.statistics(&shuffled(at)));
+            return min_p::pvalue(&self.weights(), &self.observed(), &null);
+        }
+        let [x, y] = self.sides.map(|side| &side.functions);
+        let totals =
+            Vec::from_iter(self.pairs().map(|(a, b, _)| self.by_group(&product(&x[a], &y[b]))));
+        let sizes = |signs: &[f32], is_data: bool| {
+            let mut totals = totals.iter();
+            self.sizes(&self.each(|a, b| {
+                let totals = totals.next().map_or(&[][..], |totals| totals);
+                let sum = dot(totals, &signs[..totals.len()]);
+                let sum = if is_data { self.allowed(sum, a, b) } else { sum };
+                sum * sum / dot(totals, totals).max(1e-9)
+            }))
+        };
+        let units = totals.first().map_or(0, Vec::len);
         let null = resamples.draw(|at| {
             let mut rng = stream(&[seed, at as u64]);
-            let signs: Vec<f32> =
-                (0..groups.len()).map(|_| if rng.random() { 1.0 } else { -1.0 }).collect();
-            self.sizes(&squares(&signs, 0.0))
+            sizes(&Vec::from_iter((0..units).map(|_| if rng.random() { 1.0 } else { -1.0 })), false)
         });
-        min_p::pvalue(&self.weights()[..SUMS.len() + 1], &self.sizes(&own), &null)
+        let observed = sizes(&vec![1.0; units], true);
+        min_p::pvalue(&self.weights()[..observed.len()], &observed, &null)
     }
 
-    /// The share of a sum's variance that lies within groups, where the cluster-robust estimate
-    /// sees it. Centring a block of m rows puts 1 / m of it between them, evenly over their pairs.
-    fn within_groups(&self, groups: &Partition) -> f32 {
-        let numbers = groups.numbers();
-        let between = |span: &Range<usize>| {
-            let mut own = numbers[span.clone()].to_vec();
-            own.sort_unstable();
-            let shares = own.chunk_by(|a, b| a == b).map(|run| run.len() as f32 / own.len() as f32);
-            1.0 - shares.map(|share| share * share).sum::<f32>()
-        };
-        let lost: f32 = self.blocks.spans.iter().map(between).sum();
-        1.0 - lost / self.blocks.freedom().max(1) as f32
-    }
-
-    /// For series, in which a table's counts would keep the memory that a condition takes out.
-    pub fn drop_tables(&mut self) {
-        self.sides[0].cells.clear();
+    /// The components in closed form: each z-score, and the sum of squares of several trends.
+    pub fn components(&self) -> Vec<Component> {
+        let [x, y] = self.sides;
+        let trends = x.count(0) * y.count(0);
+        // With groups the z-scores may be correlated in any way, and their sum has no closed form.
+        let has_sum = trends > 1 && self.blocks.groups.is_none();
+        let (mut components, mut sum, mut freedom) = (Vec::new(), 0.0, 0.0);
+        let x_squares = Vec::from_iter(x.functions.iter().map(|a| product(a, a)));
+        for (a, b, [i, j]) in self.pairs() {
+            checkpoint();
+            let (z, is_trend) =
+                (self.deviate(a, b, &x_squares[a]) * self.trust[a].sqrt(), i + j == 0);
+            let share = if is_trend && has_sum { 0.4 } else { 1.0 };
+            let weight = share * WEIGHTS[i][j] / (x.count(i) * y.count(j)) as f64;
+            components.push(Component { weight, surprise: tail::two_sided(z) });
+            (sum, freedom) = if is_trend { (sum + z * z, freedom + 1.0) } else { (sum, freedom) };
+        }
+        if has_sum && freedom > 0.0 {
+            let surprise = tail::gamma((sum - freedom) / 2.0, freedom / 2.0);
+            components.push(Component { weight: 0.6 * WEIGHTS[0][0], surprise });
+        }
+        components
     }
 
     /// The weight of each of the [`Self::statistics`].
     pub fn weights(&self) -> Vec<f64> {
-        let weights = SUMS.iter().map(|sum| sum.1).chain([tuned!(LARGEST), tuned!(REGIONAL)]);
-        weights.chain(self.tables().map(|_| TABLE)).collect()
+        let sums = self.sums().map(|[i, j]| WEIGHTS[i][j]);
+        sums.chain([LARGEST]).chain(self.tables().map(|_| TABLE)).collect()
     }
 
     /// The components' sizes when y's places are paired with these of x, or with [`MISSING`].
@@ -192,82 +162,115 @@ impl ScoreTest {
             partners.iter().map(|&at| values.get(at as usize).copied().unwrap_or(0.0)).collect()
         };
         let x: Vec<Vec<f32>> = self.sides[0].functions.iter().map(moved).collect();
-        self.with_tables(&self.squares(&x, paired as f64 / partners.len() as f64, 0.0), partners)
+        self.of_pairing(&x, partners, paired as f64 / partners.len() as f64, false)
     }
 
-    /// The [`Self::statistics`] of the data, less the allowance.
+    /// The [`Self::statistics`] of the data, less the allowances.
     pub fn observed(&self) -> Vec<f64> {
-        self.with_tables(
-            &self.own_squares(),
-            &(0..self.blocks.rows.len() as u32).collect::<Vec<_>>(),
-        )
+        let places = Vec::from_iter(0..self.blocks.len() as u32);
+        self.of_pairing(&self.sides[0].functions, &places, 1.0, true)
     }
 
-    fn sizes(&self, Squares { overall, regional }: &Squares) -> Vec<f64> {
-        let [x, y] = &self.sides;
-        let sums = SUMS.map(|([a, b], _)| overall.view((0, 0), (x.grades[a], y.grades[b])).sum());
-        sums.into_iter().chain([overall.max(), regional.sum()]).collect()
-    }
-
-    fn with_tables(&self, squares: &Squares, partners: &[u32]) -> Vec<f64> {
+    /// For these functions of x, which are there at this `share` of the places.
+    fn of_pairing(&self, x: &[Vec<f32>], partners: &[u32], share: f64, is_data: bool) -> Vec<f64> {
+        checkpoint();
+        let x_squares = Vec::from_iter(x.iter().map(|a| product(a, a)));
+        let squares = self.each(|a, b| {
+            let sum = dot(&x[a], &self.sides[1].functions[b]);
+            let variance = self.variance([a, b], sum, &x_squares[a], share);
+            if is_data { self.allowed(sum, a, b) } else { sum }.powi(2) / variance
+        });
         let table = |(x, y): (&Vec<u32>, &Vec<u32>)| {
             let pairs = partners.iter().zip(y).filter(|(partner, _)| **partner != MISSING);
             pearson(pairs.map(|(&partner, &cell)| (x[partner as usize], cell, 1)).collect())
         };
-        self.sizes(squares).into_iter().chain(self.tables().map(table)).collect()
+        self.sizes(&squares).into_iter().chain(self.tables().map(table)).collect()
     }
 
-    /// Each z-score as a component with its null in closed form, and the weight of the sums that it
-    /// is in.
-    fn components(&self, Squares { overall, regional }: Squares) -> Vec<Component> {
-        let [x, y] = &self.sides;
-        let mut weights = DMatrix::zeros(overall.nrows(), overall.ncols());
-        for ([a, b], weight) in SUMS.into_iter().chain([([2, 2], tuned!(LARGEST))]) {
-            let mut part = weights.view_mut((0, 0), (x.grades[a], y.grades[b]));
-            part.add_scalar_mut(weight / part.len().max(1) as f64);
-        }
-        let single = |(square, &weight): (&f64, &f64)| Component {
-            weight,
-            surprise: tail::two_sided(square.sqrt()),
+    /// The normal deviate that has the tail of a pair's sum.
+    fn deviate(&self, a: usize, b: usize, squares: &[f32]) -> f64 {
+        let (x, y) = (&self.sides[0].functions[a], &self.sides[1].functions[b]);
+        let (sum, shuffled) = (dot(x, y), self.variances[(a, b)].max(1e-9));
+        let (variance, effect) =
+            (self.variance([a, b], sum, squares, 1.0), self.design_effect(x, y));
+        let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
+        let z = tail::unskewed(self.allowed(sum, a, b) / (variance * effect).sqrt(), skewness);
+        let Some(groups) = &self.blocks.groups else { return z };
+        // The signed root of the likelihood ratio of Student's statistic.
+        let freedom = groups.len() as f64 - 1.0;
+        ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt()
+    }
+
+    fn variance(&self, [a, b]: [usize; 2], sum: f64, squares: &[f32], share: f64) -> f64 {
+        let shuffled = self.variances[(a, b)].max(1e-9);
+        let coincidences = (self.thirds[(a, b)] / shuffled * sum).max(0.0);
+        let sandwich = dot(squares, &self.y_squares[b]) - coincidences;
+        (sandwich - 2.0 * sum * sum / squares.len() as f64).max(share * shuffled)
+    }
+
+    /// By how much groups raise the variance of the sum of products: as the groups' own sums show,
+    /// or as shuffling their means would, since those sums can't show it if they all agree.
+    fn design_effect(&self, x: &[f32], y: &[f32]) -> f64 {
+        let Some(groups) = &self.blocks.groups else { return 1.0 };
+        let (mut products, n) = (product(x, y), x.len() as f64);
+        let centre = (dot(x, y) / n) as f32;
+        products.iter_mut().for_each(|value| *value -= centre);
+        let totals = self.by_group(&products);
+        let count = groups.len() as f64;
+        let own =
+            dot(&totals, &totals) * count / (count - 1.0) / dot(&products, &products).max(1e-9);
+        let [x, y] = [x, y].map(|values| {
+            let sums = self.by_group(values).into_iter().zip(&groups.spans);
+            sums.map(|(sum, span)| f64::from(sum * sum) / span.len() as f64).sum::<f64>() / n
+        });
+        let size = groups.spans.iter().map(|span| span.len().pow(2) as f64).sum::<f64>() / n;
+        own.max(x * y * size).max(1.0)
+    }
+
+    /// The sums over each group, or the values themselves.
+    fn by_group(&self, values: &[f32]) -> Vec<f32> {
+        let Some(groups) = &self.blocks.groups else { return values.to_vec() };
+        let values = gather(values, &groups.rows);
+        groups.spans.iter().map(|span| values[span.clone()].iter().sum()).collect()
+    }
+
+    /// A pair's sum, moved towards 0 by as much of it as confounding could explain.
+    fn allowed(&self, sum: f64, a: usize, b: usize) -> f64 {
+        let allowance = self.allowances[(a, b)];
+        sum - sum.clamp(allowance.min(0.0), allowance.max(0.0))
+    }
+
+    /// The pairs of functions that vary and have a weight, with their grades.
+    pub fn pairs(&self) -> impl Iterator<Item = (usize, usize, [usize; 2])> + use<'a> {
+        let [x, y] = self.sides;
+        let all = x.graded().flat_map(move |(a, i)| y.graded().map(move |(b, j)| (a, b, [i, j])));
+        all.filter(|&(.., [i, j])| WEIGHTS[i].get(j).is_some_and(|&weight| weight > 0.0))
+    }
+
+    fn each(&self, mut value: impl FnMut(usize, usize) -> f64) -> DMatrix<f64> {
+        let mut all = DMatrix::zeros(self.sides[0].functions.len(), self.sides[1].functions.len());
+        self.pairs().for_each(|(a, b, _)| all[(a, b)] = value(a, b));
+        all
+    }
+
+    /// The pairs of grades whose squared z-scores are summed.
+    fn sums(&self) -> impl Iterator<Item = [usize; 2]> {
+        let all = (0..GRADES).flat_map(|i| (0..GRADES - 1).map(move |j| [i, j]));
+        all.filter(|&[i, j]| {
+            WEIGHTS[i][j] > 0.0 && self.sides[0].count(i) * self.sides[1].count(j) > 0
+        })
+    }
+
+    fn sizes(&self, squares: &DMatrix<f64>) -> Vec<f64> {
+        let sum = |[i, j]: [usize; 2]| {
+            squares.view_range(self.sides[0].range(i), self.sides[1].range(j)).sum()
         };
-        let (shape, weight) =
-            (self.regions.len() as f64 / 2.0, tuned!(REGIONAL) / regional.len() as f64);
-        let by_region =
-            |sum: &f64| Component { weight, surprise: tail::gamma(sum / 2.0 - shape, shape) };
-        overall.iter().zip(&weights).map(single).chain(regional.iter().map(by_region)).collect()
+        self.sums().map(sum).chain([squares.max()]).collect()
     }
 
     fn tables(&self) -> impl Iterator<Item = (&Vec<u32>, &Vec<u32>)> {
         self.sides[0].cells.iter().zip(&self.sides[1].cells)
     }
-
-    fn own_squares(&self) -> Squares {
-        self.squares(&self.sides[0].functions, 1.0, self.allowance)
-    }
-
-    /// For these functions of x, which are there at this `share` of the places.
-    fn squares(&self, x: &[Vec<f32>], share: f64, allowance: f64) -> Squares {
-        let (y, n) = (&self.sides[1].functions, self.blocks.rows.len());
-        let x_squares: Vec<_> = x.iter().map(|values| product(values, values)).collect();
-        let over = |places: &Range<usize>, variances: &DMatrix<f64>| {
-            let (p, q) = variances.shape();
-            // Confounding may lie anywhere, so a region gets the root of its share of the rows.
-            let allowance = allowance * (places.len() as f64 / n as f64).sqrt();
-            let sums_of = sums(&x[..p], &y[..q], places.clone()).abs().add_scalar(-allowance);
-            let squares = sums(&x_squares[..p], &self.y_squares[..q], places.clone());
-            sums_of.zip_zip_map(&squares, variances, |sum, squares, v| {
-                sum.max(0.0).powi(2) / squares.max(v * share).max(1e-9)
-            })
-        };
-        let regional = self.regions.iter().map(|(places, variances)| over(places, variances)).sum();
-        Squares { overall: over(&(0..n), &self.variances), regional }
-    }
-}
-
-/// The sum over `places` of each of `x` times each of `y`.
-pub fn sums(x: &[Vec<f32>], y: &[Vec<f32>], places: Range<usize>) -> DMatrix<f64> {
-    checkpoint();
-    DMatrix::from_fn(x.len(), y.len(), |a, b| dot(&x[a][places.clone()], &y[b][places.clone()]))
 }
 
 #[cfg(test)]
@@ -276,17 +279,30 @@ mod tests {
     use crate::data::Column;
     use crate::runtime::random::normal_values;
 
+    fn pvalue(x: &[f32], y: &[f32]) -> f64 {
+        let rows = Blocks::whole(x.len());
+        let [x, y] = [x, y].map(|side| Expansion::plain(&[Column::from_values(side)], &rows, &[]));
+        ScoreTest::new([&x, &y], &rows).pvalue(Resamples::NONE, 0)
+    }
+
     #[test]
     fn the_closed_form_holds_its_level_on_independent_columns() {
-        let rows = Partition::whole(200);
-        let side =
-            |seed| Expansion::plain(&[Column::from_values(&normal_values(200, seed))], &rows);
-        let pvalue = |at: u64| {
-            ScoreTest::new([side(2 * at), side(2 * at + 1)], rows.clone(), 0, None)
-                .pvalue(Resamples::NONE, 0)
+        let alarm =
+            |&at: &u64| pvalue(&normal_values(200, 2 * at), &normal_values(200, 2 * at + 1)) <= 0.2;
+        // Three standard deviations around 200.
+        let alarms = (0..1000).filter(alarm).count();
+        assert!((162..=238).contains(&alarms), "{alarms}");
+    }
+
+    #[test]
+    fn coincidences_of_rare_events_have_the_hypergeometric_tail() {
+        let flags = |from: usize| {
+            Vec::from_iter((0..1000).map(|row| f32::from((from..from + 10).contains(&row))))
         };
-        // Three standard deviations around 80, and room below for Šidák's caution.
-        let alarms = (0..400).filter(|&at| pvalue(at) <= 0.2).count();
-        assert!((40..=104).contains(&alarms), "{alarms}");
+        // Ten events each, of which one, three and all coincide. The chances of so many or more:
+        for (from, exact) in [(9, 0.096), (7, 8.35e-5), (0, 3.8e-24f64)] {
+            let found = pvalue(&flags(0), &flags(from));
+            assert!(found > exact / 10.0 && found.ln() < 0.7 * exact.ln(), "{found} for {exact}");
+        }
     }
 }

@@ -19,12 +19,23 @@ impl Tester {
 
     /// For the places of the columns of x, of y and of the condition.
     pub fn pvalue(&self, places: &[Vec<usize>; 3], resamples: Resamples) -> Result<f64> {
+        self.ask(places, |question| pvalue(question, resamples, &self.settings))
+    }
+
+    /// The estimate's score from 0 to 1.
+    pub fn score(&self, places: &[Vec<usize>; 3]) -> Result<f64> {
+        Ok(self
+            .ask(places, |question| information::mutual(question, &self.settings))?
+            .scores()
+            .sum())
+    }
+
+    fn ask<T>(&self, places: &[Vec<usize>; 3], answer: impl Fn(&Question) -> T) -> T {
         let pick = |places: &Vec<usize>| -> Vec<Column> {
             places.iter().map(|&at| self.table.left[at].clone()).collect()
         };
         let [x, y, given] = &places.each_ref().map(pick);
-        let question = Question { x, y, given, ..self.table.question([0, 0]) };
-        pvalue(&question, resamples, &self.settings)
+        answer(&Question { x, y, given, ..self.table.question([0, 0]) })
     }
 }
 

@@ -8,15 +8,14 @@
 
 use std::ops::Range;
 
-use super::ensemble::{FEWEST_ROWS, Learner, Target};
 use super::feature::Feature;
+use super::folds::{FEWEST_ROWS, Folds};
 use super::perceptron::{
     Activity, BATCH, Batch, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH, multiply,
     transposed,
 };
-use super::problem::{Problem, Stagewise};
+use super::problem::{Stagewise, until_no_gain};
 use crate::runtime::logarithm::exp;
-use crate::runtime::random::stream;
 use crate::runtime::simd::vectorized;
 use crate::runtime::tuning::tuned;
 
@@ -31,18 +30,15 @@ const MAX_STEPS: usize = 40;
 const OUTPUT_LASSO: f32 = 0.01;
 
 /// The bound, in nats for each row.
-pub fn contrast(learner: &Learner, sides: [&[Feature]; 2]) -> f64 {
-    let n = sides[0][0].column().len();
-    let problem = learner.problem(&Target::number(vec![0.0; n]), None);
-    if n < 4 * FEWEST_ROWS || problem.folds.len() < 2 {
+pub fn contrast(folds: &Folds, sides: [&[Feature]; 2]) -> f64 {
+    if folds.len() < 4 * FEWEST_ROWS || !folds.can_fit() {
         return 0.0;
     }
-    let inputs = sides.map(|side| Inputs::of_features(side.iter(), &problem.rows));
-    let critics =
-        (0..problem.folds.len()).map(|fold| Critic::new(&problem, fold, &inputs)).collect();
-    let total = |bounds: &[f32]| -bounds.iter().map(|&bound| f64::from(bound)).sum::<f64>();
-    let fits = problem.until_no_gain_by(total, critics, tuned!(PATIENCE), tuned!(MAX_STEPS));
-    -total(&problem.held_out(&fits)) / n as f64
+    let inputs = sides.map(|side| Inputs::of_features(side.iter(), &folds.rows));
+    let critics = (0..folds.spans.len()).map(|fold| Critic::new(folds, fold, &inputs)).collect();
+    folds.mean(
+        &until_no_gain(folds, |bounds| -folds.sum(bounds), critics, [PATIENCE, MAX_STEPS]).concat(),
+    )
 }
 
 #[derive(Clone)]
@@ -54,30 +50,21 @@ struct Tower {
 struct Critic<'a> {
     inputs: &'a [Inputs; 2],
     held_out: Range<usize>,
-    len: usize,
     towers: [Tower; 2],
     best: [Tower; 2],
     batches: Batches,
 }
 
 impl<'a> Critic<'a> {
-    fn new(problem: &Problem, fold: usize, inputs: &'a [Inputs; 2]) -> Self {
-        let mut batches =
-            Batches::new(problem.training_places(fold), stream(&[problem.seed, fold as u64]));
+    fn new(folds: &Folds, fold: usize, inputs: &'a [Inputs; 2]) -> Self {
+        let mut batches = Batches::new(folds, fold);
         let lasso = tuned!(OUTPUT_LASSO) * BATCH as f32 / (batches.len() as f32).sqrt();
         let towers = inputs.each_ref().map(|inputs| {
             let mut output = Layer::new(WIDTH, 16 * WIDTH, lasso, &mut batches.rng);
             output.averaged.fill([0.0; WIDTH]);
             Tower { hidden: Hidden::new(inputs, batches.len(), &mut batches.rng), output }
         });
-        Self {
-            inputs,
-            held_out: problem.folds[fold].clone(),
-            len: problem.len(),
-            best: towers.clone(),
-            towers,
-            batches,
-        }
+        Self { inputs, held_out: folds.spans[fold].clone(), best: towers.clone(), towers, batches }
     }
 
     /// Each place's bound, among runs of at most `most` places.
@@ -138,6 +125,8 @@ impl<'a> Critic<'a> {
 }
 
 impl Stagewise for Critic<'_> {
+    type Output = Vec<f32>;
+
     fn advance(&mut self) {
         let (mut activities, mut rows) =
             ([Activity::new(), Activity::new()], [Vec::new(), Vec::new()]);
@@ -194,13 +183,7 @@ impl Stagewise for Critic<'_> {
     }
 
     fn finish(self) -> Vec<f32> {
-        let mut all = vec![0.0; self.len];
-        all[self.held_out.clone()].copy_from_slice(&self.bounds(
-            &self.best,
-            self.held_out.clone(),
-            CONTRASTED,
-        ));
-        all
+        self.bounds(&self.best, self.held_out.clone(), CONTRASTED)
     }
 }
 
@@ -239,7 +222,7 @@ mod tests {
         let y = x.iter().zip(noise).map(|(x, noise)| x + noise).collect();
         let sides = [[x, a], [y, b]]
             .map(|side| Feature::of_columns(&side.map(|v| Column::from_values(&v))));
-        let bound = contrast(&Learner::new(2000, None, 0), sides.each_ref().map(Vec::as_slice));
+        let bound = contrast(&Folds::new(2000, None, None, 0), sides.each_ref().map(Vec::as_slice));
         // ln(2) / 2, which varies by 0.016 from sample to sample.
         assert!((0.26..0.395).contains(&bound), "{bound}");
     }

@@ -8,13 +8,10 @@
 
 use std::ops::Range;
 
-use rayon::prelude::*;
-
 use super::feature::Feature;
-use super::problem::{Fits, Loss, Problem};
+use super::problem::{Fits, Problem};
 use crate::runtime::batched::batched;
-use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
+use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::MAX_INDICATORS;
 use crate::stats::linear::{difference, dot, gather, mean};
 
@@ -41,31 +38,28 @@ pub fn fit(
     features: &[&Feature],
     fits: &Fits,
 ) -> Option<(Fits, Vec<(usize, bool)>)> {
-    let slopes = problem.loss.slopes(&problem.y, &problem.held_out(fits));
+    let slopes = problem.slopes(0..problem.len(), &problem.held_out(fits));
     // Looking at all rows only decides what is worth trying: each fold still fits its own.
     let chance = (2.0 * (100.0 * features.len() as f64).ln()).sqrt();
-    let factor =
-        |(at, feature): (usize, &&Feature)| Factor::new(problem, at, feature, &slopes, chance);
-    let mut factors: Vec<_> = features.par_iter().enumerate().filter_map(factor).collect();
+    let factor = |at: usize| Factor::new(problem, at, features[at], &slopes, chance);
+    let mut factors: Vec<_> = task::each(features.len(), factor).into_iter().flatten().collect();
     factors.sort_by(|a, b| b.excess.total_cmp(&a.excess));
     factors.truncate(MAX_FACTORS);
     if factors.is_empty() {
         return None;
     }
-    let refit = |(fold, fit): (usize, &Vec<f32>)| {
-        let mut fit = fit.clone();
+    let refit = |fold: usize| {
+        let mut fit = fits[fold].clone();
         let mut effects: Vec<Vec<f32>> =
             factors.iter().map(|factor| vec![0.0; factor.count]).collect();
-        for _ in
-            0..if factors.len() > 1 || problem.loss == Loss::Logistic { tuned!(PASSES) } else { 1 }
-        {
+        for _ in 0..if factors.len() > 1 || problem.bounds.is_some() { PASSES } else { 1 } {
             for (Factor { levels, count, width, shrinkage, .. }, effects) in
                 factors.iter().zip(&mut effects)
             {
                 checkpoint();
                 let mut sums = vec![[0.0; 2]; *count];
-                for span in problem.training(fold) {
-                    let slopes = problem.loss.slopes(&problem.y[span.clone()], &fit[span.clone()]);
+                for span in problem.folds.training(fold) {
+                    let slopes = problem.slopes(span.clone(), &fit[span.clone()]);
                     add_by_level(&mut sums, &levels[span], slopes.each_ref().map(Vec::as_slice));
                 }
                 sums.iter_mut()
@@ -85,7 +79,7 @@ pub fn fit(
         fit
     };
     let found = factors.iter().map(|factor| (factor.feature, factor.width == 1)).collect();
-    Some((fits.par_iter().enumerate().map(refit).collect(), found))
+    Some((task::each(fits.len(), refit), found))
 }
 
 impl Factor {
@@ -101,21 +95,21 @@ impl Factor {
         let (column, bins, all) =
             (feature.column(), &feature.bins, || std::iter::once(0..problem.len()));
         let count = Some(column.levels()).filter(|&count| count > MAX_INDICATORS / 2)?;
-        let levels = gather(column.codes(), &problem.rows);
+        let levels = gather(column.codes(), &problem.folds.rows);
         let by_level = column
             .has_ties()
-            .then(|| analysis(problem.loss, &sums(&levels, count, slopes, all()), slopes));
+            .then(|| analysis(problem, &sums(&levels, count, slopes, all()), slopes));
         let by_bin = (!column.is_nominal()).then(|| {
             let binned: Vec<u32> =
-                problem.rows.iter().map(|&row| bins.by_row[row as usize].into()).collect();
-            analysis(problem.loss, &sums(&binned, bins.count, slopes, all()), slopes)
+                problem.folds.rows.iter().map(|&row| bins.by_row[row as usize].into()).collect();
+            analysis(problem, &sums(&binned, bins.count, slopes, all()), slopes)
         });
         let (excess, shrinkage) = by_level
             .into_iter()
             .chain(by_bin)
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|best| best.0 > chance)?;
-        let trained = sums(&levels, count, slopes, problem.training(0));
+        let trained = sums(&levels, count, slopes, problem.folds.training(0));
         let left_out = |width: usize| {
             let sums = smoothed(trained.clone(), width);
             let sums: Vec<_> = sums.iter().map(|&[g, h]| [g as f32, h as f32]).collect();
@@ -129,7 +123,7 @@ impl Factor {
                     gather(&sums, &levels[span]).iter().zip(own).map(error).collect();
                 mean(&errors) * errors.len() as f64
             };
-            (problem.training(0).map(error).sum::<f64>(), width)
+            (problem.folds.training(0).map(error).sum::<f64>(), width)
         };
         let widths = (0..)
             .map(|step| 1 << step)
@@ -183,18 +177,24 @@ fn smoothed(mut sums: Vec<[f64; 2]>, width: usize) -> Vec<[f64; 2]> {
 }
 
 /// By how many standard deviations the levels differ more than chance would have it, and s² / t².
-fn analysis(loss: Loss, sums: &[[f64; 2]], [residuals, curvatures]: &[Vec<f32>; 2]) -> (f64, f32) {
+fn analysis(
+    problem: &Problem,
+    sums: &[[f64; 2]],
+    [residuals, curvatures]: &[Vec<f32>; 2],
+) -> (f64, f32) {
     let seen = || sums.iter().filter(|sum| sum[1] > 0.0);
     let sum = |of: &dyn Fn(f64, f64) -> f64| seen().map(|&[g, h]| of(g, h)).sum::<f64>();
     let squares = dot(residuals, residuals);
     // The products of residuals that share a level, and how many such pairs there are.
     let shared = sum(&|g, _| g * g) - squares;
     let pairs = (sum(&|_, h| h * h) - dot(curvatures, curvatures)).max(1e-9);
-    let within = match loss {
-        Loss::Squared => {
-            (squares - sum(&|g, h| g * g / h)) / (residuals.len() - seen().count()).max(1) as f64
+    let within = match problem.bounds {
+        Some(_) => 1.0,
+        None => {
+            let whole = residuals.iter().zip(curvatures).map(|(g, h)| f64::from(g * g / h));
+            let freedom = 1.0 - seen().count() as f64 / residuals.len() as f64;
+            (whole.sum::<f64>() - sum(&|g, h| g * g / h)) / (freedom * sum(&|_, h| h)).max(1.0)
         }
-        Loss::Logistic => 1.0,
     };
     let deviation = squares / sum(&|_, h| h) * (2.0 * pairs).sqrt();
     (

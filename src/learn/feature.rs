@@ -1,17 +1,20 @@
 //! A column, prepared once for every fit that it serves.
 
-use rayon::prelude::*;
-
 use crate::data::Column;
-use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
+use crate::runtime::task;
 use crate::stats::basis::{Basis, Term};
-use crate::stats::linear::gather;
+use crate::stats::linear::{add_scaled, gather, standardized};
 
 /// A value with one part in so many of the rows may break a curve, as a zero often does.
 const ATOM_PART: usize = 20;
 /// The fewest rows in a bin of a long column.
 const ROWS_A_BIN: usize = 8;
+/// The rows of more columns than this hardly ever repeat.
+const MAX_JOINED: usize = 32;
+/// A cap on the effort of a test.
+const MAX_MODIFIERS: usize = 48;
+/// The regression finds the squares of fewer columns one by one.
+const FEWEST_SWELLING: usize = 3;
 
 #[derive(Debug, Clone)]
 pub struct Feature {
@@ -36,7 +39,7 @@ impl Feature {
     pub fn new(column: &Column) -> Self {
         let basis = Basis::new(column);
         let is_atom =
-            |level: u32| tuned!(ATOM_PART) * basis.counts[level as usize] as usize >= column.len();
+            |level: u32| ATOM_PART * basis.counts[level as usize] as usize >= column.len();
         let atoms = match basis.bends() && column.has_ties() {
             true => basis.commonest(|level| is_atom(level) && Some(level) != column.gap()),
             false => Vec::new(),
@@ -46,11 +49,56 @@ impl Feature {
 
     /// For a number that was computed for each row, or NaN.
     pub fn of_values(values: &[f32]) -> Self {
-        Self::new(&Column::from_values(values).gaps_as_value())
+        Self::new(&Column::measured(values).gaps_as_value())
     }
 
     pub fn of_columns(columns: &[Column]) -> Vec<Self> {
-        columns.par_iter().panic_fuse().inspect(|_| checkpoint()).map(Self::new).collect()
+        task::map(columns, Self::new)
+    }
+
+    /// The features of a set: one for each column, and then two that are made of all. Its distinct
+    /// rows are labels, if most of them repeat. The sum of its squared normal scores is a radius,
+    /// which tells how far its columns have swollen together.
+    pub fn of_set(columns: &[Column]) -> Vec<Self> {
+        let mut features = Self::of_columns(columns);
+        if (2..=MAX_JOINED).contains(&columns.len()) && columns.iter().all(Column::has_ties) {
+            let cells = Column::joint(columns);
+            let is_filled = 4 * cells.levels() <= cells.len();
+            features.extend(is_filled.then(|| Self::new(&cells.as_labels())));
+        }
+        let numbers = features.iter().filter(|f| f.basis.bends() && f.column().sparse().is_none());
+        if numbers.clone().count() >= FEWEST_SWELLING {
+            let mut squares = vec![0.0; columns[0].len()];
+            numbers.for_each(|f| add_scaled(&mut squares, 1.0, &f.basis.all(Term::Square)));
+            features.push(Self::of_values(&squares));
+        }
+        features
+    }
+
+    /// Standardized functions of some features, along which a link may change: each one's trend, and
+    /// its cosines up to this one.
+    pub fn modifiers(features: &[Self], most: usize) -> Vec<Vec<f32>> {
+        let trends = features.iter().flat_map(|own| own.factors().map(move |term| (own, term)));
+        let bends =
+            features.iter().flat_map(|own| own.basis.cosines(most).map(move |term| (own, term)));
+        let terms = trends.chain(bends).take(MAX_MODIFIERS);
+        terms.map(|(own, term)| standardized(own.basis.all(term))).collect()
+    }
+
+    /// Its terms in products. They are bounded, or a few rows would decide every product.
+    pub fn factors(&self) -> impl Iterator<Item = Term> + Clone {
+        let bends = self.basis.bends();
+        self.linear
+            .iter()
+            .map(move |&t| if t == Term::Score && bends { Term::Cosine(1) } else { t })
+    }
+
+    /// The linear terms, with the values in place of their normal scores if it has them.
+    pub fn straight(&self) -> impl Iterator<Item = Term> {
+        let has_values = self.basis.has_values();
+        self.linear
+            .iter()
+            .map(move |&t| if t == Term::Score && has_values { Term::Value } else { t })
     }
 
     pub fn column(&self) -> &Column {
@@ -102,7 +150,7 @@ impl Bins {
 
     /// As many as a byte holds, while each has [`ROWS_A_BIN`].
     fn most(n: usize) -> usize {
-        (n / tuned!(ROWS_A_BIN)).clamp(16, 255)
+        (n / ROWS_A_BIN).clamp(16, 255)
     }
 }
 

@@ -1,24 +1,37 @@
-//! The cross-fitted learner, and conditioning on it. docs/sets.md has the method.
+//! The model: a cross-fitted distribution of one column given any others, and a score for each row.
+//! docs/sets.md has the method.
 
 mod condition;
-mod confounding;
 mod critic;
 mod effects;
-mod ensemble;
 mod feature;
+mod folds;
+mod identifier;
+mod location;
+mod mixture;
+mod model;
 mod network;
+mod noise;
+mod ordered;
 mod part;
+mod partial_squares;
+mod pattern;
 mod perceptron;
 mod problem;
 mod regression;
 mod screen;
+mod stack;
+mod tables;
+mod target;
 mod trees;
 
-pub use condition::{Adjusted, Memory, zero_outside};
-pub use confounding::{Conditioned, Confounding};
+pub use condition::{Adjusted, Conditioned, Memory};
 pub use critic::contrast;
-pub use ensemble::{EVIDENCE, Fit, Learner, Target};
 pub use feature::Feature;
-pub use part::{Part, spread};
-pub use problem::Loss;
-pub use screen::{Factor, best_products, strongest};
+pub use folds::Folds;
+pub use model::{Model, Residual};
+pub use ordered::Plan;
+pub use problem::EVIDENCE;
+pub use regression::predict;
+pub use screen::{Factor, products, strongest};
+pub use stack::weighed;

@@ -3,11 +3,11 @@
 use std::ops::Range;
 
 use super::perceptron::{Activity, BATCH, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH};
-use super::problem::{Fits, Loss, Problem, Stagewise};
-use crate::runtime::random::stream;
+use super::problem::{Fits, Problem, Stagewise, until_no_gain};
 use crate::runtime::simd::vectorized;
 use crate::runtime::tuning::tuned;
 use crate::stats::linear::{difference, dot};
+use crate::stats::normal::Truncated;
 
 /// The steps without a gain after which training stops,
 const PATIENCE: usize = 3;
@@ -19,20 +19,17 @@ const OUTPUT_LASSO: f32 = 0.01;
 /// Fits one network for each fold, on its own `inputs`.
 pub fn fit(problem: &Problem, inputs: &[Inputs]) -> Fits {
     let errors = difference(&problem.y, &problem.start);
-    let scale = match problem.loss {
-        Loss::Squared => (dot(&errors, &errors) / errors.len() as f64).sqrt().max(1e-6) as f32,
-        Loss::Logistic => 1.0,
+    let scale = match problem.bounds {
+        None => (dot(&errors, &errors) / errors.len() as f64).sqrt().max(1e-6) as f32,
+        Some(_) => 1.0,
     };
     let network = |(fold, inputs)| Network::new(problem, fold, inputs, scale);
-    problem.until_no_gain(
-        inputs.iter().enumerate().map(network).collect(),
-        tuned!(PATIENCE),
-        tuned!(MAX_STEPS),
-    )
+    let networks = inputs.iter().enumerate().map(network).collect();
+    until_no_gain(problem.folds, |fit| problem.nats(fit), networks, [tuned!(PATIENCE), MAX_STEPS])
 }
 
 struct Network<'a> {
-    problem: &'a Problem,
+    problem: &'a Problem<'a>,
     inputs: &'a Inputs,
     /// The unit of its output.
     scale: f32,
@@ -45,8 +42,7 @@ struct Network<'a> {
 
 impl<'a> Network<'a> {
     fn new(problem: &'a Problem, fold: usize, inputs: &'a Inputs, scale: f32) -> Self {
-        let mut batches =
-            Batches::new(problem.training_places(fold), stream(&[problem.seed, fold as u64]));
+        let mut batches = Batches::new(problem.folds, fold);
         let hidden = Hidden::new(inputs, batches.len(), &mut batches.rng);
         let lasso = tuned!(OUTPUT_LASSO) * BATCH as f32 / (batches.len() as f32).sqrt();
         let mut output = Layer::new(4, 8 * WIDTH, lasso, &mut batches.rng);
@@ -82,8 +78,10 @@ impl<'a> Network<'a> {
 }
 
 impl Stagewise for Network<'_> {
+    type Output = Vec<f32>;
+
     fn advance(&mut self) {
-        let Problem { loss, y, start, .. } = self.problem;
+        let Problem { y, bounds, start, .. } = self.problem;
         let (mut activity, mut batch) = (Activity::new(), Vec::new());
         let (mut slopes, mut errors) = ([0.0; 4 * BATCH], [[0.0; WIDTH]; BATCH]);
         for _ in 0..self.batches.a_step() {
@@ -95,10 +93,21 @@ impl Stagewise for Network<'_> {
                     self.inputs.fill(&mut batch, places.iter().copied());
                     activity.forward(&batch, self.hidden.weights());
                     let output = self.output.weights[0];
-                    for (row, &place) in places.iter().enumerate() {
-                        let predicted =
-                            start[place] + self.scale * weighted(&activity.outputs[row], &output);
-                        let slope = (loss.mean(predicted) - y[place]) / self.scale;
+                    let (mut residuals, weights) = ([0.0; BATCH], self.batches.weights(&places));
+                    for (fit, units) in residuals.iter_mut().zip(&activity.outputs) {
+                        *fit = start[0] + self.scale * weighted(units, &output);
+                    }
+                    if let Some(bounds) = bounds {
+                        let [low, high] =
+                            [&bounds.low, &bounds.high].map(|ends| places.map(|at| ends[at]));
+                        for (row, fit) in residuals.iter_mut().enumerate() {
+                            *fit = Truncated::new(low[row] - *fit, high[row] - *fit).mean();
+                        }
+                    } else {
+                        residuals.iter_mut().zip(places).for_each(|(fit, at)| *fit = y[at] - *fit);
+                    }
+                    for row in 0..BATCH {
+                        let slope = -weights[row] * residuals[row] / self.scale;
                         slopes[4 * row] = slope;
                         for unit in 0..WIDTH {
                             errors[row][unit] = slope * output[unit];
@@ -139,16 +148,17 @@ fn weighted(units: &Units, weights: &Units) -> f32 {
 mod tests {
     use super::*;
     use crate::data::gaussians::Factors;
-    use crate::learn::{Feature, Learner, Target};
+    use crate::learn::{Feature, Folds};
+    use crate::stats::linear::gather;
 
     #[test]
     fn a_kink_along_a_slanted_direction_is_learned() {
-        let factors = Factors::new(2000, 2);
-        let problem = Learner::new(2000, None, 0)
-            .problem(&Target::number(factors.values(|f| (f[0] - f[1]).abs())), None);
-        let features = Feature::of_columns(&factors.columns());
+        let (factors, folds) = (Factors::new(2000, 2), Folds::new(2000, None, None, 0));
+        let y = gather(&factors.values(|f| (f[0] - f[1]).abs()), &folds.rows);
+        let (problem, features) =
+            (Problem::squares(&folds, y), Feature::of_columns(&factors.columns()));
         let inputs =
-            Vec::from_iter((0..5).map(|_| Inputs::of_features(features.iter(), &problem.rows)));
+            Vec::from_iter((0..5).map(|_| Inputs::of_features(features.iter(), &folds.rows)));
         // It has no noise, so any gain short of infinity is the network's own error: here under 5%.
         let gain = problem.nats(&problem.start) - problem.held_out_nats(&fit(&problem, &inputs));
         assert!(gain > 1000.0 * 20f64.ln(), "{gain}");

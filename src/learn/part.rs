@@ -1,19 +1,12 @@
-//! Any column as things that the learner can predict: numbers, and choices between two.
+//! Any column as parts that have an order, and so can be predicted.
 //!
 //! Labels are halved again and again, which is a tree of nested dichotomies (Frank and Kramer,
-//! 2004). Atoms and gaps are parted from the numbers beside them, as in a hurdle model. By the
-//! chain rule, the information about a column is the sum of that about its parts, each weighted by
-//! its share of the rows.
+//! 2004). A gap is parted from the values beside it, and so may an atom be, as in a hurdle model.
+//! By the chain rule, a row's score is the sum of its scores in the parts that it belongs to.
 
-use rand::RngExt;
-
-use super::ensemble::{FEWEST_ROWS, Target};
-use super::problem::Loss;
-use crate::data::{Column, NormalScores};
-use crate::runtime::random::stream;
-use crate::runtime::tuning::tuned;
-use crate::stats::basis::{Basis, MAX_INDICATORS, Term, normal_scores};
-use crate::stats::linear::gather;
+use super::folds::{FEWEST_ROWS, Folds};
+use crate::data::Column;
+use crate::stats::basis::MAX_INDICATORS;
 
 /// The largest so many parts are kept. The rest would add little, slowly.
 const MAX_PARTS: usize = 48;
@@ -25,15 +18,18 @@ const ATOM_PART: usize = 5;
 
 #[derive(Debug, Clone)]
 pub struct Part {
-    pub target: Target,
-    /// The rows that it is about, and its values on those.
-    pub rows: Vec<u32>,
+    /// The rows that it is about, and its values at their places.
+    pub folds: Folds,
     pub column: Column,
 }
 
 impl Part {
-    /// The parts of a complete column, the largest first.
-    pub fn split(column: &Column) -> Vec<Self> {
+    /// The parts of a complete column, the largest first. If `by_level`, an ordered column's atoms
+    /// and few values are parted as labels are.
+    pub fn split(column: &Column, folds: &Folds, by_level: bool) -> Vec<Self> {
+        if !column.is_nominal() && column.gap().is_none() && !by_level {
+            return vec![Self { column: column.select(&folds.rows), folds: folds.clone() }];
+        }
         let counts = column.counts();
         let size = |levels: &[u32]| {
             levels.iter().map(|&level| counts[level as usize] as usize).sum::<usize>()
@@ -53,19 +49,19 @@ impl Part {
                 continue;
             }
             let is_few = column.is_nominal()
-                || levels.len() <= MAX_INDICATORS && total >= levels.len().pow(2);
+                || by_level && levels.len() <= MAX_INDICATORS && total >= levels.len().pow(2);
             let is_apart = |&&level: &&u32| {
                 Some(level) == column.gap()
-                    || !is_few
-                        && tuned!(ATOM_PART) * counts[level as usize] as usize
-                            >= total.max(FEWEST_ROWS)
+                    || by_level
+                        && !is_few
+                        && ATOM_PART * counts[level as usize] as usize >= total.max(FEWEST_ROWS)
             };
             let first: Vec<u32> = match levels.iter().find(is_apart) {
                 Some(&level) => vec![level],
-                None if column.is_nominal() && levels.len() <= tuned!(ONE_BY_ONE) => {
+                None if column.is_nominal() && levels.len() <= ONE_BY_ONE => {
                     vec![levels[0]]
                 }
-                None if is_few || levels.len() == 2 => {
+                None if is_few => {
                     let uneven = |&cut: &usize| (2 * size(&levels[..cut])).abs_diff(total);
                     let cut = (1..levels.len().min(1 << 12)).min_by_key(uneven).unwrap_or(1);
                     levels[..cut].to_vec()
@@ -73,78 +69,21 @@ impl Part {
                 None => Vec::new(),
             };
             let mut sides = vec![None; column.levels()];
-            levels.iter().for_each(|&level| sides[level as usize] = Some(0.0));
-            first.iter().for_each(|&level| sides[level as usize] = Some(1.0));
-            let rows: Vec<u32> = (0..)
-                .zip(column.codes())
-                .filter(|pair| sides[*pair.1 as usize].is_some())
-                .map(|pair| pair.0)
-                .collect();
+            levels.iter().for_each(|&level| sides[level as usize] = Some(0));
+            first.iter().for_each(|&level| sides[level as usize] = Some(1));
+            let side = |row: u32| sides[column.codes()[row as usize] as usize];
+            let folds = folds.only(|row| side(row).is_some());
             if first.is_empty() {
-                parts.push(Self::number(column, rows));
+                parts.push(Self { column: column.select(&folds.rows), folds });
                 continue;
             }
-            let values: Vec<f32> = column
-                .codes()
-                .iter()
-                .map(|&code| sides[code as usize].unwrap_or(f32::NAN))
-                .collect();
-            let own = Column::from_values(&gather(&values, &rows));
-            parts.push(Self { target: Target { loss: Loss::Logistic, values }, rows, column: own });
-            pending.extend([
-                levels.into_iter().filter(|&level| sides[level as usize] == Some(0.0)).collect(),
-                first,
-            ]);
+            let keys = folds.rows.iter().filter_map(|&row| side(row)).collect();
+            parts.push(Self { column: Column::new("", keys, false), folds });
+            let rest = levels.into_iter().filter(|&level| sides[level as usize] == Some(0));
+            pending.extend([rest.collect(), first]);
         }
         parts
     }
-
-    /// The normal scores that an ordered column has on `rows`.
-    pub fn number(column: &Column, rows: Vec<u32>) -> Self {
-        let own = if rows.len() < column.len() { column.select(&rows) } else { column.clone() };
-        let target =
-            Target::number(spread(&Basis::new(&own).all(Term::Score), &rows, column.len()));
-        Self { target, rows, column: own }
-    }
-
-    /// The normal scores that `values` have on `rows`.
-    pub fn of_values(values: &[f32], rows: Vec<u32>) -> Self {
-        let own = gather(values, &rows);
-        Self {
-            target: Target::number(spread(&normal_scores(&own), &rows, values.len())),
-            rows,
-            column: Column::from_values(&own),
-        }
-    }
-
-    /// Its values, with a number's ties broken at random, and its ranks moved by up to `blur`
-    /// steps.
-    pub fn dequantized(&self, blur: f32, seed: u64) -> Vec<f32> {
-        if self.target.loss == Loss::Logistic {
-            return self.target.values.clone();
-        }
-        let (column, mut rng) = (&self.column, stream(&[seed, self.column.key()]));
-        let (scores, last) = (NormalScores::new(column.len()).by_rank, column.len() - 1);
-        let blurred = |&rank: &u32| {
-            let (below, above) = ((rank as usize).saturating_sub(1), last.min(rank as usize + 1));
-            let step = (scores[above] - scores[below]) / (above - below).max(1) as f32;
-            scores[rank as usize] + step * blur * rng.random_range(-1.0..1.0f32)
-        };
-        let values: Vec<f32> = column.ranks(seed, 1).iter().map(blurred).collect();
-        spread(&values, &self.rows, self.target.values.len())
-    }
-
-    /// Its share of all the rows.
-    pub fn share(&self) -> f64 {
-        self.rows.len() as f64 / self.target.values.len() as f64
-    }
-}
-
-/// `values` at `rows` of `n`, and NaN elsewhere.
-pub fn spread(values: &[f32], rows: &[u32], n: usize) -> Vec<f32> {
-    let mut all = vec![f32::NAN; n];
-    rows.iter().zip(values).for_each(|(&row, &value)| all[row as usize] = value);
-    all
 }
 
 #[cfg(test)]
@@ -161,9 +100,11 @@ mod tests {
         let labels = Column::new("", (0..1000).map(|row| row * row % 23).collect(), true);
         let zeros = Column::new("", (0..1000).map(|row| row * (row % 2)).collect(), false);
         for column in [labels, zeros] {
-            let parts = Part::split(&column);
-            let sum: f64 =
-                parts.iter().map(|part| part.share() * entropy(&part.column.counts())).sum();
+            let parts = Part::split(&column, &Folds::new(1000, None, None, 0), true);
+            let sum: f64 = parts
+                .iter()
+                .map(|part| part.folds.len() as f64 / 1000.0 * entropy(&part.column.counts()))
+                .sum();
             assert!(parts.len() > 1 && (sum - entropy(&column.counts())).abs() < 1e-9);
         }
     }

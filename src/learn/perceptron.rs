@@ -8,7 +8,8 @@ use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 use rand::RngExt;
 
 use super::feature::Feature;
-use crate::runtime::random::Stream;
+use super::folds::Folds;
+use crate::runtime::random::{Stream, stream};
 use crate::runtime::simd;
 use crate::runtime::tuning::tuned;
 use crate::stats::linear::standardized;
@@ -18,6 +19,8 @@ pub const WIDTH: usize = 32;
 pub const BATCH: usize = 32;
 
 const MAX_INPUTS: usize = 63;
+/// Inputs beyond so many standard deviations grow only as their roots.
+const WILD: f32 = 4.0;
 /// The penalty on the first layer, times the root of the rows.
 const INPUT_LASSO: f32 = 0.03;
 /// The same on the second layer.
@@ -62,6 +65,10 @@ impl Pace {
             rate: tuned!(STEP_SIZE) * unbiased / slowed,
             renewed: (tuned!(RENEWAL) / step).min(1.0),
         }
+    }
+
+    pub fn slowed(self, share: f32) -> Self {
+        Self { rate: share * self.rate, ..self }
     }
 }
 
@@ -245,17 +252,20 @@ pub struct Inputs {
 
 impl Inputs {
     /// The standardized linear terms of `features` at `rows`, each one's first before any's second.
+    /// Wild values are drawn in, or they would swamp the rest.
     pub fn of_features<'a>(features: impl Iterator<Item = &'a Feature>, rows: &[u32]) -> Self {
         let mut terms: Vec<_> = features
             .flat_map(|feature| {
-                feature.linear.iter().zip(0..).map(move |(&term, rank)| (rank, feature, term))
+                let terms = Vec::from_iter(feature.straight());
+                terms.into_iter().zip(0..).map(move |(term, rank)| (rank, feature, term))
             })
             .collect();
         terms.sort_by_key(|term| term.0);
         let columns: Vec<_> = terms
             .iter()
             .take(MAX_INPUTS)
-            .map(|&(_, feature, term)| standardized(feature.basis.at(term, rows)))
+            .map(|&(_, feature, term)| feature.basis.at(term, rows))
+            .map(|values| standardized(values.into_iter().map(drawn_in).collect()))
             .collect();
         let live = columns.len() + 1;
         let width = live.next_multiple_of(4);
@@ -278,17 +288,32 @@ impl Inputs {
     }
 }
 
+/// The value itself near 0, and a root of it far out.
+fn drawn_in(value: f32) -> f32 {
+    value / (1.0 + (value / WILD).powi(2)).sqrt().sqrt()
+}
+
 /// Training places, a batch at a time, shuffled anew for each pass.
 pub struct Batches {
     places: Vec<u32>,
+    /// Each place's weight, over their mean.
+    weights: Option<Vec<f32>>,
     next: usize,
     pub drawn: usize,
     pub rng: Stream,
 }
 
 impl Batches {
-    pub fn new(places: Vec<u32>, rng: Stream) -> Self {
-        Self { next: places.len(), places, drawn: 0, rng }
+    pub fn new(folds: &Folds, fold: usize) -> Self {
+        let (places, rng) = (folds.training_places(fold), stream(&[folds.seed, fold as u64]));
+        let scale = (folds.len() as f64 / folds.size()) as f32;
+        let weights = folds.weights.as_ref().map(|all| all.iter().map(|w| scale * w).collect());
+        Self { next: places.len(), places, weights, drawn: 0, rng }
+    }
+
+    #[inline(always)]
+    pub fn weights(&self, places: &[usize; BATCH]) -> [f32; BATCH] {
+        self.weights.as_ref().map_or([1.0; BATCH], |weights| places.map(|place| weights[place]))
     }
 
     pub fn len(&self) -> usize {

@@ -1,22 +1,24 @@
-//! The smooth fit: forward stepwise regression on each column's basis, and on products of columns.
+//! Forward stepwise regression on each column's basis, and on products of columns.
 //!
 //! Each fold chooses its own terms, and held-out rows decide how many. There are two paths: one
 //! from nothing, for a few strong effects, and one from all the linear terms, for many faint ones.
-//! For a target of 0 and 1, the chosen terms are then refitted by logistic regression.
+//! The terms are chosen by least squares. For a coarse target their coefficients are then fitted
+//! anew, by the likelihood of its intervals.
 
-use std::collections::BTreeMap;
+use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
 use nalgebra::{DMatrix, DVector};
-use rayon::prelude::*;
 
 use super::feature::Feature;
-use super::problem::{Fits, Loss, Problem};
+use super::folds::Folds;
+use super::problem::{Fits, Problem, nats_of_squares};
 use super::screen::{self, Factor};
-use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
+use crate::data::Partition;
+use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::Term;
-use crate::stats::linear::{add_scaled, dot, mean, product};
+use crate::stats::linear::{add_scaled, difference, dot, gather, mean, product};
 use crate::stats::stepwise::Stepwise;
 
 // These bound the cost. More of any finds more, slowly.
@@ -25,6 +27,7 @@ const MAX_FACTORS: usize = 1024;
 const SCREENED_PRODUCTS: usize = 48;
 const ALL_PAIRS_AMONG: usize = 20;
 const ALL_TRIPLES_AMONG: usize = 8;
+const BENT_PAIRS_AMONG: usize = 4;
 const MAX_STEPS: usize = 64;
 const MAX_VALUES: usize = 1 << 23;
 const PATIENCE: usize = 3;
@@ -32,161 +35,147 @@ const PATIENCE: usize = 3;
 /// A product of factors. That of none is the constant.
 type Monomial = Vec<Factor>;
 
-pub struct Regression {
-    pub fits: Fits,
+/// The candidate terms of some features, which serve any target on the same folds.
+pub struct Regression<'a> {
+    features: &'a [&'a Feature],
+    monomials: Vec<Monomial>,
+    /// For each monomial, a bit for each fold that may choose it.
+    allowed: Vec<u32>,
+    /// The places that are searched, the roots of their weights, and each candidate's values there
+    /// times those. They lie at these spans, fold by fold.
+    places: Vec<u32>,
+    roots: Option<Vec<f32>>,
+    values: Vec<Vec<f32>>,
+    spans: Vec<Range<usize>>,
+    /// For each fold, each candidate's square.
+    squares: Vec<Vec<f64>>,
+    /// The same products with each candidate that some fold chose.
+    grams: BTreeMap<usize, Vec<Vec<f64>>>,
+}
+
+/// For each fold, each candidate's product with a target, and then the target's square.
+type Products = Vec<Vec<f64>>;
+
+pub struct Path {
+    /// For each fold, its candidates and their coefficients.
+    models: Vec<Vec<(usize, f64)>>,
+    nats: f64,
     /// For each fold, the features that it chose.
     pub used: Vec<Vec<usize>>,
     /// The nats that held-out rows gained from products of columns.
     pub from_products: f64,
 }
 
-pub fn fit(problem: &Problem, features: &[&Feature]) -> Regression {
-    let [residuals, _] = problem.loss.slopes(&problem.y, &problem.start);
-    let mut candidates = Candidates::new(problem, features, &residuals);
-    let sparse = candidates.path(&[0]);
-    let is_linear = |&at: &usize| match candidates.monomials[at][..] {
-        [(feature, term)] => features[feature].linear.contains(&term),
-        ref factors => factors.is_empty(),
-    };
-    let linear: Vec<usize> = (0..candidates.monomials.len()).filter(is_linear).collect();
-    let has_room = linear.len() > 2 && 8 * linear.len() < problem.len();
-    let dense = has_room.then(|| candidates.path(&linear)).filter(|dense| dense.nats < sparse.nats);
-    let Path { models, from_products, .. } = dense.as_ref().unwrap_or(&sparse);
-
-    let mut values = BTreeMap::new();
-    for &(at, _) in models.iter().flatten() {
-        let whole = || evaluate(features, &candidates.monomials[at], &problem.rows);
-        let known = Some(std::mem::take(&mut candidates.values[at]));
-        values
-            .entry(at)
-            .or_insert_with(|| known.filter(|v| v.len() == problem.len()).unwrap_or_else(whole));
-    }
-    let predict = |(fold, model): (usize, &Vec<(usize, f64)>)| {
-        let terms: Vec<&[f32]> = model.iter().map(|(at, _)| &values[at][..]).collect();
-        match problem.loss {
-            Loss::Squared => combine(&problem.start, &terms, model.iter().map(|term| term.1)),
-            Loss::Logistic => logistic(problem, fold, &terms),
-        }
-    };
-    let used = |model: &Vec<(usize, f64)>| {
-        let mut used: Vec<_> =
-            model.iter().flat_map(|(at, _)| &candidates.monomials[*at]).map(|f| f.0).collect();
-        used.sort_unstable();
-        used.dedup();
-        used
-    };
-    Regression {
-        fits: models.par_iter().enumerate().map(predict).collect(),
-        used: sparse.models.iter().map(used).collect(),
-        from_products: *from_products,
-    }
-}
-
-struct Candidates<'a> {
-    problem: &'a Problem,
-    monomials: Vec<Monomial>,
-    /// For each monomial, a bit for each fold that may choose it.
-    allowed: Vec<u32>,
-    /// On the rows that are searched, which lie at these spans, fold by fold.
-    values: Vec<Vec<f32>>,
-    spans: Vec<Range<usize>>,
-    /// For each fold: each candidate's square, its product with the target, and the target's
-    /// square.
-    squares: Vec<Vec<f64>>,
-    products: Vec<Vec<f64>>,
-    target_squares: Vec<f64>,
-    /// The same products with each candidate that some fold chose.
-    grams: BTreeMap<usize, Vec<Vec<f64>>>,
-}
-
-struct Path {
-    /// For each fold, its candidates and their coefficients.
-    models: Vec<Vec<(usize, f64)>>,
-    nats: f64,
-    from_products: f64,
-}
-
-impl<'a> Candidates<'a> {
-    fn new(problem: &'a Problem, features: &[&Feature], residuals: &[f32]) -> Self {
+impl<'a> Regression<'a> {
+    /// If the features are many, those are kept that best predict `residuals`.
+    pub fn new(folds: &Folds, features: &'a [&'a Feature], residuals: &[f32]) -> Self {
         let (monomials, allowed): (Vec<_>, Vec<_>) =
-            monomials(problem, features, residuals).into_iter().unzip();
-        let most = MAX_VALUES / monomials.len() / problem.folds.len();
-        let (mut rows, mut target, mut spans) = (Vec::new(), Vec::new(), Vec::new());
-        for fold in &problem.folds {
-            let len = fold.len().min(most);
-            spans.push(rows.len()..rows.len() + len);
-            rows.extend(&problem.rows[fold.start..][..len]);
-            target.extend(&residuals[fold.start..][..len]);
-        }
-        let values: Vec<_> =
-            monomials.par_iter().with_min_len(16).map(|m| evaluate(features, m, &rows)).collect();
-        let by_fold = |product: &dyn Fn(&[f32], Range<usize>) -> f64| -> Vec<Vec<f64>> {
-            spans
-                .iter()
-                .map(|span| {
-                    values.iter().map(|v| product(&v[span.clone()], span.clone())).collect()
-                })
-                .collect()
+            monomials(folds, features, residuals).into_iter().unzip();
+        let most = MAX_VALUES / monomials.len() / folds.spans.len();
+        let searched = |span: &Range<usize>| (span.start as u32..span.end as u32).take(most);
+        let Partition { rows: places, spans } = folds.spans.iter().map(searched).collect();
+        let rows = gather(&folds.rows, &places);
+        let roots: Option<Vec<f32>> = (folds.weights.as_ref())
+            .map(|weights| places.iter().map(|&place| weights[place as usize].sqrt()).collect());
+        let values = task::map(&monomials, |m| scaled(evaluate(features, m, &rows), &roots));
+        let squares = |span: &Range<usize>| {
+            values.iter().map(|v| dot(&v[span.clone()], &v[span.clone()])).collect()
         };
-        Self {
-            squares: by_fold(&|values, _| dot(values, values)),
-            products: by_fold(&|values, span| dot(values, &target[span])),
-            target_squares: spans
-                .iter()
-                .map(|s| dot(&target[s.clone()], &target[s.clone()]))
-                .collect(),
-            grams: BTreeMap::new(),
-            problem,
-            monomials,
-            allowed,
-            values,
-            spans,
+        let (squares, grams) = (spans.iter().map(squares).collect(), BTreeMap::new());
+        Self { features, monomials, allowed, places, roots, values, spans, squares, grams }
+    }
+
+    /// The better path for `problem`. The linear terms are the features' values if `by_value`, and
+    /// else their normal scores.
+    pub fn choose(&mut self, problem: &Problem, by_value: bool) -> Path {
+        let target =
+            scaled(gather(&difference(&problem.y, &problem.start), &self.places), &self.roots);
+        let in_fold = |span: &Range<usize>| {
+            let all = self.values.iter().chain([&target]);
+            all.map(|values| dot(&values[span.clone()], &target[span.clone()])).collect()
+        };
+        let products: Products = self.spans.iter().map(in_fold).collect();
+        let sparse = self.path(problem.folds, &products, &[0]);
+        let is_linear = |&at: &usize| match self.monomials[at][..] {
+            [(at, term)] if by_value => self.features[at].straight().any(|own| own == term),
+            [(at, term)] => self.features[at].linear.contains(&term),
+            ref factors => factors.is_empty(),
+        };
+        let linear: Vec<usize> = (0..self.monomials.len()).filter(is_linear).collect();
+        let has_room = linear.len() > 2 && 8 * linear.len() < problem.len();
+        match has_room.then(|| self.path(problem.folds, &products, &linear)) {
+            Some(dense) if dense.nats < sparse.nats => Path { used: sparse.used, ..dense },
+            _ => sparse,
         }
+    }
+
+    /// The fits of a path that was chosen for the same target, in any unit if that is coarse.
+    pub fn fits(&self, problem: &Problem, path: &Path) -> Fits {
+        let mut values = BTreeMap::new();
+        for &(at, _) in path.models.iter().flatten() {
+            let is_whole = self.places.len() == problem.len() && self.roots.is_none();
+            values.entry(at).or_insert_with(|| match is_whole {
+                true => Cow::Borrowed(&self.values[at]),
+                false => {
+                    Cow::Owned(evaluate(self.features, &self.monomials[at], &problem.folds.rows))
+                }
+            });
+        }
+        let predict = |fold: usize| {
+            let model = &path.models[fold];
+            let terms: Vec<&[f32]> = model.iter().map(|(at, _)| &values[at][..]).collect();
+            match problem.bounds {
+                None => combine(&problem.start, &terms, model.iter().map(|term| term.1)),
+                Some(_) => by_likelihood(problem, fold, &terms),
+            }
+        };
+        task::each(path.models.len(), predict)
     }
 
     /// Takes the `forced` candidates, and then the best ones while held-out rows improve.
-    fn path(&mut self, forced: &[usize]) -> Path {
-        let folds = 0..self.spans.len();
+    fn path(&mut self, folds: &Folds, products: &Products, forced: &[usize]) -> Path {
         let start = |fold: usize| {
-            let mut squares = self.training(fold, &self.squares);
-            squares
-                .iter_mut()
-                .zip(&self.allowed)
-                .for_each(|(s, bits)| *s *= f64::from(bits >> fold & 1));
-            Stepwise::new(squares, self.training(fold, &self.products))
+            let mut squares = training(folds, fold, &self.squares);
+            let allowed = self.allowed.iter().map(|bits| f64::from(bits >> fold & 1));
+            squares.iter_mut().zip(allowed).for_each(|(square, allowed)| *square *= allowed);
+            Stepwise::new(squares, training(folds, fold, products))
         };
-        let mut fits: Vec<Stepwise> = folds.clone().map(start).collect();
+        let mut fits: Vec<Stepwise> = (0..self.spans.len()).map(start).collect();
         for &at in forced {
-            folds.clone().for_each(|fold| self.take(&mut fits[fold], fold, at));
+            fits.iter_mut().enumerate().for_each(|(fold, fit)| self.take(folds, fit, fold, at));
         }
-        let mut best =
-            Path { nats: self.held_out(&fits), models: models(&fits), from_products: 0.0 };
-        let (mut before, mut from_products, mut idle) = (best.nats, 0.0, 0);
-        for step in 0..MAX_STEPS.min(self.problem.len() / 8) {
-            let mut products = 0;
+        let mut before = self.held_out(&fits, products);
+        let mut best = (before, models(&fits), 0.0);
+        let (mut from_products, mut idle) = (0.0, 0);
+        for step in 0..MAX_STEPS.min(folds.len() / 8) {
+            let mut share = 0.0;
             for (fold, fit) in fits.iter_mut().enumerate() {
                 // Of equal gains, the first is the simplest.
                 let gains = (0..self.values.len()).map(|at| (fit.gain(at), at));
                 let at = gains
                     .fold((0.0, 0), |best, next| if next.0 > best.0 * 1.0001 { next } else { best })
                     .1;
-                products += usize::from(self.monomials[at].len() > 1);
-                self.take(fit, fold, at);
+                share += f64::from(self.monomials[at].len() > 1) / folds.spans.len() as f64;
+                self.take(folds, fit, fold, at);
             }
-            let nats = self.held_out(&fits);
-            from_products +=
-                (std::mem::replace(&mut before, nats) - nats) * products as f64 / fits.len() as f64;
+            let nats = self.held_out(&fits, products);
+            from_products += (std::mem::replace(&mut before, nats) - nats) * share;
             idle += 1;
-            if nats < best.nats {
-                (best, idle) = (Path { nats, models: models(&fits), from_products }, 0);
-            } else if idle >= tuned!(PATIENCE) + step / 8 {
+            if nats < best.0 {
+                (best, idle) = ((nats, models(&fits), from_products), 0);
+            } else if idle >= PATIENCE + step / 8 {
                 break;
             }
         }
-        best
+        let (nats, models, from_products) = best;
+        let used = |model: &Vec<(usize, f64)>| {
+            let factors = model.iter().flat_map(|(at, _)| &self.monomials[*at]);
+            Vec::from_iter(BTreeSet::from_iter(factors.map(|factor| factor.0)))
+        };
+        Path { used: models.iter().map(used).collect(), models, nats, from_products }
     }
 
-    fn take(&mut self, fit: &mut Stepwise, fold: usize, at: usize) {
+    fn take(&mut self, folds: &Folds, fit: &mut Stepwise, fold: usize, at: usize) {
         if !fit.is_new(at) {
             return;
         }
@@ -203,29 +192,51 @@ impl<'a> Candidates<'a> {
             let gram = spans.iter().enumerate().map(in_fold).collect();
             grams.insert(at, gram);
         }
-        fit.take(at, self.training(fold, &self.grams[&at]));
+        fit.take(at, training(folds, fold, &self.grams[&at]));
     }
 
-    /// The sums, over the folds on which `fold` is trained, of a number for each candidate.
-    fn training(&self, fold: usize, by_fold: &[Vec<f64>]) -> Vec<f64> {
-        let mut sums = vec![0.0; self.values.len()];
-        for &other in &self.problem.trained_on[fold] {
-            sums.iter_mut().zip(&by_fold[other]).for_each(|(sum, value)| *sum += value);
-        }
-        sums
-    }
-
-    fn held_out(&self, fits: &[Stepwise]) -> f64 {
+    fn held_out(&self, fits: &[Stepwise], products: &Products) -> f64 {
         let squares = |(fold, model): (usize, &Vec<(usize, f64)>)| {
             let term = |&(at, weight): &(usize, f64)| {
                 let gram = &self.grams[&at][fold];
                 let fitted: f64 = model.iter().map(|&(other, weight)| weight * gram[other]).sum();
-                weight * (fitted - 2.0 * self.products[fold][at])
+                weight * (fitted - 2.0 * products[fold][at])
             };
-            self.target_squares[fold] + model.iter().map(term).sum::<f64>()
+            products[fold][self.values.len()] + model.iter().map(term).sum::<f64>()
         };
-        Loss::Squared.nats(models(fits).iter().enumerate().map(squares).sum(), self.values[0].len())
+        // The first candidate is the constant, whose square is the weight of the rows.
+        let rows = self.squares.iter().map(|squares| squares[0]).sum();
+        nats_of_squares(models(fits).iter().enumerate().map(squares).sum(), rows)
     }
+}
+
+/// The held-out predictions of `y`, which is listed by place, and the features that they used, if
+/// they gain so many `nats`.
+pub fn predict(
+    folds: &Folds,
+    features: &[&Feature],
+    y: Vec<f32>,
+    nats: f64,
+) -> Option<(Vec<f32>, Vec<usize>)> {
+    let problem = folds.can_fit().then(|| Problem::squares(folds, y))?;
+    let mut regression = Regression::new(folds, features, &problem.residuals(&problem.start));
+    let mut path = regression.choose(&problem, false);
+    let predicted = problem.held_out(&regression.fits(&problem, &path));
+    let is_found = problem.nats(&predicted) < problem.nats(&problem.start) - nats;
+    is_found.then(|| (predicted, path.used.swap_remove(0)))
+}
+
+fn scaled(values: Vec<f32>, factors: &Option<Vec<f32>>) -> Vec<f32> {
+    factors.as_ref().map(|factors| product(&values, factors)).unwrap_or(values)
+}
+
+/// The sums, over the folds on which `fold` is trained, of a number for each candidate.
+fn training(folds: &Folds, fold: usize, by_fold: &[Vec<f64>]) -> Vec<f64> {
+    let mut sums = vec![0.0; by_fold[0].len()];
+    for &other in &folds.trained_on[fold] {
+        sums.iter_mut().zip(&by_fold[other]).for_each(|(sum, value)| *sum += value);
+    }
+    sums
 }
 
 fn models(fits: &[Stepwise]) -> Vec<Vec<(usize, f64)>> {
@@ -236,7 +247,7 @@ fn models(fits: &[Stepwise]) -> Vec<Vec<(usize, f64)>> {
 }
 
 /// The constant first, and then all that some fold may choose, each with the bits of those folds.
-fn monomials(problem: &Problem, features: &[&Feature], residuals: &[f32]) -> Vec<(Monomial, u32)> {
+fn monomials(folds: &Folds, features: &[&Feature], residuals: &[f32]) -> Vec<(Monomial, u32)> {
     let factors_of = |chosen: &[usize]| -> Vec<Factor> {
         chosen
             .iter()
@@ -251,24 +262,34 @@ fn monomials(problem: &Problem, features: &[&Feature], residuals: &[f32]) -> Vec
     // The fewer the columns, the finer the curves that are worth trying.
     let cosines = (24 / features.len()).clamp(6, 16);
     for (fold, chosen) in
-        screen::features(problem, residuals, features, MAX_FEATURES).iter().enumerate()
+        screen::features(folds, residuals, features, MAX_FEATURES).iter().enumerate()
     {
         for (&at, feature) in chosen.iter().map(|at| (at, features[*at])) {
             let bends =
                 [Term::Square, Term::Cosine(1)].into_iter().filter(|_| feature.basis.bends());
-            let terms =
-                bends.chain(feature.basis.cosines(cosines)).chain(feature.atoms.iter().copied());
+            let values = [Term::Value, Term::SquaredValue]
+                .into_iter()
+                .filter(|_| feature.basis.has_values());
+            let terms = bends.chain(values).chain(feature.basis.cosines(cosines));
+            let terms = terms.chain(feature.atoms.iter().copied());
             terms
                 .chain(feature.linear.iter().copied())
                 .for_each(|term| offer(vec![(at, term)], 1 << fold));
         }
     }
+    let by_value = |pair: [Factor; 2]| {
+        let has_values =
+            |(at, term): Factor| term == Term::Score && features[at].basis.has_values();
+        pair.map(|factor| if has_values(factor) { (factor.0, Term::Value) } else { factor })
+            .to_vec()
+    };
     let mut factors = factors_of(&(0..features.len()).collect::<Vec<_>>());
     if factors.len() > ALL_PAIRS_AMONG {
         factors.truncate(MAX_FACTORS);
-        let screened = screen::products(problem, residuals, features, &factors, SCREENED_PRODUCTS);
+        let screened = screen::products(folds, residuals, features, &factors, SCREENED_PRODUCTS);
         for (fold, pairs) in screened.into_iter().enumerate() {
-            pairs.into_iter().for_each(|pair| offer(pair.to_vec(), 1 << fold));
+            pairs.iter().for_each(|pair| offer(pair.to_vec(), 1 << fold));
+            pairs.into_iter().for_each(|pair| offer(by_value(pair), 1 << fold));
         }
     } else {
         let later = |at: usize| {
@@ -279,6 +300,14 @@ fn monomials(problem: &Problem, features: &[&Feature], residuals: &[f32]) -> Vec
         };
         for (a, b) in (0..factors.len()).flat_map(|a| later(a).map(move |b| (a, b))) {
             offer(vec![factors[a], factors[b]], u32::MAX);
+            offer(by_value([factors[a], factors[b]]), u32::MAX);
+            for [bent, other] in
+                [[a, b], [b, a]].into_iter().filter(|_| factors.len() <= BENT_PAIRS_AMONG)
+            {
+                if features[factors[bent].0].basis.bends() && factors[bent].1 == Term::Score {
+                    offer(vec![(factors[bent].0, Term::Cosine(2)), factors[other]], u32::MAX);
+                }
+            }
             for c in later(b).filter(|_| factors.len() <= ALL_TRIPLES_AMONG) {
                 offer(vec![factors[a], factors[b], factors[c]], u32::MAX);
             }
@@ -312,21 +341,21 @@ fn combine(start: &[f32], terms: &[&[f32]], weights: impl Iterator<Item = f64>) 
     sum
 }
 
-/// Logistic regression on a fold's training rows, by Newton's method with step halving.
+/// Interval regression on a fold's training rows, by Newton's method with step halving.
 ///
 /// Each standardized coefficient has a normal prior, which keeps it finite where classes lie apart.
-fn logistic(problem: &Problem, fold: usize, terms: &[&[f32]]) -> Vec<f32> {
-    /// The prior's precision: a standard deviation of about 3 in log odds.
-    const PRECISION: f64 = 0.1;
-    let spans = || problem.training(fold);
+fn by_likelihood(problem: &Problem, fold: usize, terms: &[&[f32]]) -> Vec<f32> {
+    /// The prior's precision: a standard deviation of twice the noise.
+    const PRECISION: f64 = 0.25;
+    let spans = || problem.folds.training(fold);
     let over = |a: &[f32], b: &[f32]| spans().map(|s| dot(&a[s.clone()], &b[s])).sum::<f64>();
     let prior = DVector::from_iterator(
         terms.len(),
-        terms.iter().map(|t| tuned!(PRECISION) * dot(t, t) / t.len() as f64),
+        terms.iter().map(|t| PRECISION * dot(t, t) / t.len() as f64),
     );
     let at = |weights: &DVector<f64>| {
         let fit = combine(&problem.start, terms, weights.iter().copied());
-        let losses = Loss::Logistic.each(&problem.y, &fit);
+        let losses = problem.losses(&fit);
         let loss: f64 = spans().map(|span| mean(&losses[span.clone()]) * span.len() as f64).sum();
         (loss + weights.component_mul(weights).dot(&prior) / 2.0, fit)
     };
@@ -334,7 +363,7 @@ fn logistic(problem: &Problem, fold: usize, terms: &[&[f32]]) -> Vec<f32> {
     let (mut loss, mut fit) = at(&weights);
     for _ in 0..12 {
         checkpoint();
-        let [residuals, curvatures] = Loss::Logistic.slopes(&problem.y, &fit);
+        let [residuals, curvatures] = problem.slopes(0..fit.len(), &fit);
         let mut hessian = DMatrix::from_diagonal(&prior);
         for (a, term) in terms.iter().enumerate() {
             let weighted = product(term, &curvatures);
@@ -362,18 +391,24 @@ fn logistic(problem: &Problem, fold: usize, terms: &[&[f32]]) -> Vec<f32> {
 mod tests {
     use super::*;
     use crate::data::gaussians::{Factors, assert_near};
-    use crate::learn::{Learner, Target};
 
     #[test]
     fn a_product_is_chosen_and_leaves_only_the_noise() {
-        let factors = Factors::new(2000, 4);
-        let problem = Learner::new(2000, None, 0)
-            .problem(&Target::number(factors.values(|f| f[0] * f[1] + f[3])), None);
+        let (factors, folds) = (Factors::new(2000, 4), Folds::new(2000, None, None, 0));
+        let problem =
+            Problem::squares(&folds, gather(&factors.values(|f| f[0] * f[1] + f[3]), &folds.rows));
         let features = Feature::of_columns(&factors.columns()[..3]);
-        let found = fit(&problem, &Vec::from_iter(&features));
-        assert_near(problem.held_out_nats(&found.fits) / 2000.0, 0.0, 0.71, 2000);
+        let features = Vec::from_iter(&features);
+        let mut regression = Regression::new(&folds, &features, &problem.y);
+        let path = regression.choose(&problem, true);
+        assert_near(
+            problem.held_out_nats(&regression.fits(&problem, &path)) / 2000.0,
+            0.0,
+            0.71,
+            2000,
+        );
         assert!(
-            found.from_products > 500.0 && found.used.iter().all(|used| used.starts_with(&[0, 1]))
+            path.from_products > 500.0 && path.used.iter().all(|used| used.starts_with(&[0, 1]))
         );
     }
 }

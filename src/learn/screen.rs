@@ -2,12 +2,10 @@
 //! rows alone. Screening on all rows would let the held-out ones choose their own predictors.
 
 use nalgebra::DMatrix;
-use rayon::prelude::*;
 
-use super::ensemble::{Learner, Target};
 use super::feature::Feature;
-use super::problem::Problem;
-use crate::runtime::task::checkpoint;
+use super::folds::Folds;
+use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::Term;
 use crate::stats::linear::{dot, product, standardized};
 
@@ -16,40 +14,39 @@ pub type Factor = (usize, Term);
 
 /// For each fold, the `most` features that best predict `residuals` by a trend, a bend or a label.
 pub fn features(
-    problem: &Problem,
+    folds: &Folds,
     residuals: &[f32],
     features: &[&Feature],
     most: usize,
 ) -> Vec<Vec<usize>> {
-    let folds = 0..problem.folds.len();
+    let each = 0..folds.spans.len();
     if features.len() <= most {
-        return folds.map(|_| (0..features.len()).collect()).collect();
+        return each.map(|_| (0..features.len()).collect()).collect();
     }
     let strengths = |feature: &&Feature| {
         checkpoint();
-        let mut best = vec![0.0; problem.folds.len()];
+        let mut best = vec![0.0; folds.spans.len()];
         for term in feature.linear.iter().copied().chain(feature.basis.cosines(3)) {
-            let values = standardized(feature.basis.at(term, &problem.rows));
-            let by_fold: Vec<f64> = problem
-                .folds
+            let values = standardized(feature.basis.at(term, &folds.rows));
+            let by_fold: Vec<f64> = folds
+                .spans
                 .iter()
                 .map(|s| dot(&values[s.clone()], &residuals[s.clone()]))
                 .collect();
-            for (best, others) in best.iter_mut().zip(&problem.trained_on) {
+            for (best, others) in best.iter_mut().zip(&folds.trained_on) {
                 *best = others.iter().map(|&other| by_fold[other]).sum::<f64>().abs().max(*best);
             }
         }
         best
     };
-    let strengths: Vec<Vec<f64>> = features.par_iter().map(strengths).collect();
-    folds
-        .map(|fold| strongest((0..features.len()).map(|at| (strengths[at][fold], at)), most))
+    let strengths: Vec<Vec<f64>> = task::map(features, strengths);
+    each.map(|fold| strongest((0..features.len()).map(|at| (strengths[at][fold], at)), most))
         .collect()
 }
 
 /// For each fold, the `most` pairs of `factors` whose product best predicts `residuals`.
 pub fn products(
-    problem: &Problem,
+    folds: &Folds,
     residuals: &[f32],
     features: &[&Feature],
     factors: &[Factor],
@@ -59,7 +56,7 @@ pub fn products(
     const EFFORT: usize = 1 << 31;
     let sums = |span: &std::ops::Range<usize>| {
         let len = span.len().min((EFFORT / factors.len().pow(2)).min(4096));
-        let rows = &problem.rows[span.start..][..len];
+        let rows = &folds.rows[span.start..][..len];
         let (mut plain, mut weighted) = (Vec::new(), Vec::new());
         for &(at, term) in factors {
             checkpoint();
@@ -70,7 +67,7 @@ pub fn products(
         let [plain, weighted] = [plain, weighted].map(|v| DMatrix::from_vec(len, factors.len(), v));
         plain.transpose() * weighted
     };
-    let sums: Vec<DMatrix<f32>> = problem.folds.par_iter().map(sums).collect();
+    let sums: Vec<DMatrix<f32>> = task::map(&folds.spans, sums);
     let best = |others: &Vec<usize>| {
         let total: DMatrix<f32> = others.iter().map(|&other| &sums[other]).sum();
         let pairs = (0..factors.len()).flat_map(|b| (0..b).map(move |a| (a, b)));
@@ -78,22 +75,7 @@ pub fn products(
         let best = strongest(pairs.map(|pair| (f64::from(total[pair].abs()), pair)), most);
         best.into_iter().map(|(a, b)| [factors[a], factors[b]]).collect()
     };
-    problem.trained_on.iter().map(best).collect()
-}
-
-/// Every fold's [`products`], for `residuals` at each row, or NaN.
-pub fn best_products(
-    learner: &Learner,
-    residuals: Vec<f32>,
-    features: &[&Feature],
-    factors: &[Factor],
-    most: usize,
-) -> Vec<[Factor; 2]> {
-    let problem = learner.problem(&Target::number(residuals), None);
-    if problem.folds.len() < 2 {
-        return Vec::new();
-    }
-    products(&problem, &problem.y, features, factors, most).concat()
+    folds.trained_on.iter().map(best).collect()
 }
 
 /// The `most` items with the greatest strength, in their own order.
@@ -111,17 +93,16 @@ pub fn strongest<T: Ord>(items: impl Iterator<Item = (f64, T)>, most: usize) -> 
 mod tests {
     use super::*;
     use crate::data::gaussians::Factors;
-    use crate::stats::linear::difference;
+    use crate::stats::linear::gather;
 
     #[test]
     fn every_fold_finds_a_bend_and_a_product_among_idle_features() {
-        let factors = Factors::new(1000, 40);
-        let problem = Learner::new(1000, None, 0)
-            .problem(&Target::number(factors.values(|f| f[7] * f[7] + f[3] * f[20])), None);
+        let (factors, folds) = (Factors::new(1000, 40), Folds::new(1000, None, None, 0));
+        let y = gather(&factors.values(|f| f[7] * f[7] - 1.0 + f[3] * f[20]), &folds.rows);
         let all = Feature::of_columns(&factors.columns());
         let (all, terms) =
             (Vec::from_iter(&all), Vec::from_iter((0..40).map(|at| (at, Term::Score))));
-        assert_eq!(features(&problem, &difference(&problem.y, &problem.start), &all, 1), [[7]; 5]);
-        assert_eq!(products(&problem, &problem.y, &all, &terms, 1), [[[terms[3], terms[20]]]; 5]);
+        assert_eq!(features(&folds, &y, &all, 1), [[7]; 5]);
+        assert_eq!(products(&folds, &y, &all, &terms, 1), [[[terms[3], terms[20]]]; 5]);
     }
 }

@@ -6,9 +6,8 @@
 
 use std::ops::Range;
 
-use super::ensemble::EVIDENCE;
 use super::feature::Bins;
-use super::problem::{Fits, Loss, Problem, Stagewise};
+use super::problem::{EVIDENCE, Fits, Problem, Stagewise, until_no_gain};
 use super::screen::strongest;
 use crate::runtime::batched::batched;
 use crate::runtime::tuning::tuned;
@@ -24,11 +23,11 @@ const LEAST_IMPORTANCE: f32 = 0.002;
 /// l, for a number
 const PENALTY: f32 = 4.0;
 /// and for a yes or no.
-const LOGISTIC_PENALTY: f32 = 0.5;
+const COARSE_PENALTY: f32 = 1.5;
 /// A leaf's least H, for a number
 const LEAST_ROWS: f32 = 8.0;
 /// and for a yes or no.
-const LEAST_CURVATURE: f32 = 0.05;
+const LEAST_CURVATURE: f32 = 0.2;
 /// A cut must be worth so many variances.
 const LEAST_GAIN: f32 = 6.0;
 /// A tree's leaves, over the root of its rows.
@@ -56,10 +55,11 @@ pub fn fit(problem: &Problem, features: &[Vec<&Bins>], start: &Fits, effort: Eff
     let model =
         |(fold, importance)| Booster::new(problem, fold, &features[fold], &start[fold], importance);
     let models = importance.iter_mut().enumerate().map(model).collect();
-    let fits = match effort {
-        Effort::Probe => problem.until_no_gain(models, 1, 3),
-        Effort::Full => problem.until_no_gain(models, 2, MAX_STEPS),
+    let steps = match effort {
+        Effort::Probe => [1, 3],
+        Effort::Full => [2, MAX_STEPS],
     };
+    let fits = until_no_gain(problem.folds, |fit| problem.nats(fit), models, steps);
     Boosted { fits, importance }
 }
 
@@ -67,9 +67,9 @@ pub fn fit(problem: &Problem, features: &[Vec<&Bins>], start: &Fits, effort: Eff
 /// a run of its bins, so this is a scan statistic: the most that any run is worth, against the log
 /// of the number of places where it could start.
 pub fn has_step(problem: &Problem, bins: &Bins, predicted: &[f32]) -> bool {
-    let [residuals, curvatures] = problem.loss.slopes(&problem.y, predicted);
+    let [residuals, curvatures] = problem.slopes(0..problem.len(), predicted);
     let mut sums = vec![[0.0; 2]; bins.count];
-    batched(&gather(&bins.by_row, &problem.rows), |at, bin| {
+    batched(&gather(&bins.by_row, &problem.folds.rows), |at, bin| {
         sums[usize::from(bin)] = plus(sums[usize::from(bin)], [residuals[at], curvatures[at]]);
     });
     let variance = dot(&residuals, &residuals) / (mean(&curvatures) * curvatures.len() as f64);
@@ -106,7 +106,7 @@ struct Leaf {
 }
 
 struct Booster<'a> {
-    problem: &'a Problem,
+    problem: &'a Problem<'a>,
     fold: usize,
     features: &'a [&'a Bins],
     training: Vec<u32>,
@@ -125,13 +125,10 @@ impl<'a> Booster<'a> {
         start: &[f32],
         importance: &'a mut Vec<f32>,
     ) -> Self {
-        let training = problem.training_places(fold);
-        let others =
-            (0..problem.folds.len()).filter(|other| !problem.trained_on[fold].contains(other));
-        let unseen = others
-            .flat_map(|other| problem.folds[other].clone())
-            .map(|place| place as u32)
-            .collect();
+        let (folds, training) = (problem.folds, problem.folds.training_places(fold));
+        let others = (0..folds.spans.len()).filter(|other| !folds.trained_on[fold].contains(other));
+        let unseen =
+            others.flat_map(|other| folds.spans[other].clone()).map(|place| place as u32).collect();
         Self {
             problem,
             fold,
@@ -160,36 +157,23 @@ impl<'a> Booster<'a> {
     }
 
     fn add_tree(&mut self) {
-        let Problem { loss, y, .. } = self.problem;
+        let is_coarse = self.problem.bounds.is_some();
         let searched = self.searched();
         let features: Vec<&Bins> = searched.iter().map(|&at| self.features[at]).collect();
         let (mut trained, count) = (self.training.clone(), self.training.len());
-        let [residuals, curvatures] = loss.slopes(y, &self.fit);
+        let [residuals, curvatures] = self.problem.slopes(0..self.fit.len(), &self.fit);
         let over = |sum: &dyn Fn(Range<usize>) -> f64| {
-            self.problem.training(self.fold).map(sum).sum::<f64>() as f32
+            self.problem.folds.training(self.fold).map(sum).sum::<f64>() as f32
         };
         let total = [&residuals, &curvatures]
             .map(|all| over(&|span| mean(&all[span.clone()]) * span.len() as f64));
-        let scale = match loss {
-            Loss::Squared => {
-                over(&|span| dot(&residuals[span.clone()], &residuals[span])) / count as f32
-            }
-            Loss::Logistic => 1.0,
-        };
+        let scale = over(&|span| dot(&residuals[span.clone()], &residuals[span])) / total[1];
         let slopes: Vec<Sum> = residuals.into_iter().zip(curvatures).map(|(g, h)| [g, h]).collect();
         let grower = Grower {
             features: &features,
             slopes: &slopes,
-            penalty: if *loss == Loss::Squared {
-                tuned!(PENALTY)
-            } else {
-                tuned!(LOGISTIC_PENALTY)
-            },
-            least_weight: if *loss == Loss::Squared {
-                tuned!(LEAST_ROWS)
-            } else {
-                tuned!(LEAST_CURVATURE)
-            },
+            penalty: if is_coarse { tuned!(COARSE_PENALTY) } else { tuned!(PENALTY) },
+            least_weight: if is_coarse { tuned!(LEAST_CURVATURE) } else { tuned!(LEAST_ROWS) },
             least_gain: tuned!(LEAST_GAIN) * scale,
         };
         let mut others = self.unseen.clone();
@@ -251,6 +235,8 @@ impl<'a> Booster<'a> {
 }
 
 impl Stagewise for Booster<'_> {
+    type Output = Vec<f32>;
+
     fn advance(&mut self) {
         (0..TREES_A_STEP).for_each(|_| self.add_tree());
     }
@@ -420,18 +406,19 @@ fn minus(a: Sum, b: Sum) -> Sum {
 mod tests {
     use super::*;
     use crate::data::gaussians::{Factors, assert_near};
-    use crate::learn::{Feature, Learner, Target};
+    use crate::learn::{Feature, Folds};
 
     #[test]
     fn a_step_is_seen_and_then_learned() {
-        let factors = Factors::new(2000, 2);
-        let problem = Learner::new(2000, None, 0)
-            .problem(&Target::number(factors.values(|f| 3.0 * f32::from(f[0] > 0.0) + f[1])), None);
-        let bins = Feature::new(&factors.column(|f| f[0])).bins;
-        let (by_place, start) = (bins.select(&problem.rows), vec![problem.start.clone(); 5]);
-        let fits = fit(&problem, &vec![vec![&by_place]; 5], &start, Effort::Full).fits;
+        let (factors, folds) = (Factors::new(2000, 2), Folds::new(2000, None, None, 0));
+        let [y, truth] = [1.0, 0.0].map(|noise| {
+            gather(&factors.values(|f| 3.0 * f32::from(f[0] > 0.0) + noise * f[1]), &folds.rows)
+        });
+        let (problem, bins) =
+            (Problem::squares(&folds, y), Feature::new(&factors.column(|f| f[0])).bins);
+        let by_place = bins.select(&folds.rows);
+        let fits = fit(&problem, &vec![vec![&by_place]; 5], &problem.unfitted(), Effort::Full).fits;
         assert_near(problem.held_out_nats(&fits) / 2000.0, 0.0, 0.71, 2000);
-        let truth = gather(&factors.values(|f| 3.0 * f32::from(f[0] > 0.0)), &problem.rows);
         assert!(has_step(&problem, &bins, &problem.start) && !has_step(&problem, &bins, &truth));
     }
 }

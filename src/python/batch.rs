@@ -48,20 +48,33 @@ impl QuestionArg<'_> {
 impl Copied {
     /// Each column of x against each of y, or against each other if there is no y.
     pub fn table(self) -> Table {
+        let is_conditional = self.parts[2].len() > 0;
+        self.ranked(is_conditional)
+    }
+
+    /// [`Self::table`], whose columns keep their values if the model `may_read` them.
+    pub fn ranked(self, may_read: bool) -> Table {
         let [x, y, given, groups] = self.parts;
-        let (left, right) = rayon::join(|| x.rank(), || y.rank());
+        let (left, right) = rayon::join(|| x.rank(may_read), || y.rank(may_read));
         let right = (!right.is_empty()).then_some(right);
         Table {
             left,
             right,
-            given: given.rank(),
-            groups: groups.rank().pop(),
+            given: given.rank(true),
+            groups: groups.rank(false).pop(),
             weights: self.weights,
         }
     }
 
+    /// For x against y as a whole, or for the total of x if there is no y.
     pub fn ask<T>(self, answer: impl FnOnce(&Question) -> T) -> T {
-        let Table { left, right, given, groups, weights } = &self.table();
+        let [x, y, given, _] = self.parts.each_ref().map(Unranked::len);
+        self.ask_with(y > 0 && x + y + given > 2, answer)
+    }
+
+    /// [`Self::ask`], for columns that keep their values if the model `may_read` them.
+    pub fn ask_with<T>(self, may_read: bool, answer: impl FnOnce(&Question) -> T) -> T {
+        let Table { left, right, given, groups, weights } = &self.ranked(may_read);
         let y: &[Column] = right.as_deref().unwrap_or_default();
         answer(&Question { x: left, y, given, groups: groups.as_ref(), weights: weights.as_ref() })
     }

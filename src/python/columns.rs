@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use rayon::prelude::*;
 
 use super::convert::copy;
-use crate::data::{Column, NanPolicy, float_key};
+use crate::data::{Column, NanPolicy, float_key, key_float};
 use crate::estimate::entropy::Numbers;
 use crate::estimate::{GraphKind, Method, Order, Settings};
 use crate::runtime::error::{Error, Result};
@@ -28,6 +28,7 @@ pub struct ColumnArg<'py> {
     name: String,
     values: Values<'py>,
     nominal: bool,
+    ordinal: bool,
 }
 
 /// Copies of columns, not yet ranked.
@@ -39,6 +40,8 @@ struct Keys {
     /// For a sparse column, the keys' rows and the number of all rows.
     sparse: Option<(Vec<u32>, usize)>,
     nominal: bool,
+    /// What a key's value is, if the keys say more than their order.
+    value: Option<fn(u64) -> f64>,
 }
 
 impl Unranked {
@@ -46,12 +49,28 @@ impl Unranked {
         columns.iter().map(ColumnArg::copy).collect::<PyResult<_>>().map(Self)
     }
 
-    pub fn rank(self) -> Vec<Column> {
-        let rank = |Keys { name, keys, sparse, nominal }| {
+    pub fn len(&self) -> usize {
+        self.0.len()
+    }
+
+    /// Only the model reads a column's values, so they are kept only if they are `wanted`.
+    pub fn rank(self, wanted: bool) -> Vec<Column> {
+        let rank = |Keys { name, keys, sparse, nominal, value }| {
             checkpoint();
-            match sparse {
-                Some((rows, len)) => Column::from_sparse(&name, &rows, keys, len, nominal),
+            let value = value.filter(|_| wanted);
+            let values = value.map(|value| Vec::from_iter(keys.iter().copied().map(value)));
+            let column = match &sparse {
+                Some((rows, len)) => Column::from_sparse(&name, rows, keys, *len, nominal),
                 None => Column::new(&name, keys, nominal),
+            };
+            match (values, sparse) {
+                (None, _) => column,
+                (Some(values), None) => column.with_values(values.into_iter().enumerate()),
+                (Some(values), Some((rows, len))) => {
+                    let zero = (0..len).find(|&row| rows.get(row) != Some(&(row as u32)));
+                    let listed = rows.iter().map(|&row| row as usize).zip(values);
+                    column.with_values(listed.chain(zero.map(|row| (row, 0.0))))
+                }
             }
         };
         self.0.into_par_iter().map(rank).collect()
@@ -73,7 +92,12 @@ impl ColumnArg<'_> {
                 (copy(values, float_key)?, Some((copy(rows, |row| row)?, *len)))
             }
         };
-        Ok(Keys { name: self.name.clone(), keys, sparse, nominal: self.nominal })
+        let value: fn(u64) -> f64 = match self.values {
+            Values::Keys(_) => |key| key as f64,
+            _ => key_float,
+        };
+        let value = (!self.nominal && !self.ordinal).then_some(value);
+        Ok(Keys { name: self.name.clone(), keys, sparse, nominal: self.nominal, value })
     }
 }
 

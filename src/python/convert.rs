@@ -120,20 +120,29 @@ pub fn decimal_floats<'py>(
     Ok((floats.into_pyarray(decimals.py()), are_short))
 }
 
-/// Keys for times or datetimes, from the bytes that pickle keeps. Those are digits in these
-/// `radices`, from the hour or the year to the microsecond.
+/// The microseconds of times or datetimes, from the bytes that pickle keeps: a datetime's year in
+/// two, its month and its day; then the hour, the minute, the second, and the microsecond in three.
 ///
 /// A zone would change the order. It is a second argument, and so raises a `ValueError`.
 #[pyfunction]
-pub fn clock_keys<'py>(
-    radices: Vec<u64>,
-    clocks: &Bound<'py, PyList>,
-) -> PyResult<(Bound<'py, PyArray1<u64>>, bool)> {
+pub fn clock_keys<'py>(clocks: &Bound<'py, PyList>) -> PyResult<(Bound<'py, PyArray1<u64>>, bool)> {
     let reduce = clocks.get_item(0)?.get_type().getattr("__reduce__")?;
     let key = |clock| {
         let (_, (state,)): (Bound<PyAny>, (Bound<PyBytes>,)) = reduce.call1((clock,))?.extract()?;
-        let digits = state.as_bytes().iter().zip(&radices);
-        Ok(digits.fold(0, |key, (&digit, radix)| key * radix + u64::from(digit)))
+        let (date, time) = state.as_bytes().split_at(state.as_bytes().len() - 6);
+        let number = |bytes: &[u8], radix| bytes.iter().fold(0, |n, &b| n * radix + u64::from(b));
+        let days = match *date {
+            [_, _, month, day] => day_number(number(&date[..2], 256), month.into(), day.into()),
+            _ => 0,
+        };
+        Ok((days * 86_400 + number(&time[..3], 60)) * 1_000_000 + number(&time[3..], 256))
     };
     Ok((clocks.iter().map(key).collect::<PyResult<Vec<_>>>()?.into_pyarray(clocks.py()), true))
+}
+
+/// Counts days in the Gregorian calendar, with years that start in March, so that leap days end
+/// them.
+fn day_number(year: u64, month: u64, day: u64) -> u64 {
+    let (year, month) = if month > 2 { (year, month - 3) } else { (year - 1, month + 9) };
+    365 * year + year / 4 - year / 100 + year / 400 + (153 * month + 2) / 5 + day
 }

@@ -53,7 +53,7 @@ fn solve<const D: usize>(
     };
     let images = Unranked::copy(&images)?;
     let Registration { pose, information, reliable } = runner.run(py, move || {
-        let images = images.rank();
+        let images = images.rank(false);
         let linear = |rows: &Rows| Linear::from_fn(|row, column| rows[row][column]);
         let [fixed, moving] = [0, 1].map(|at| Pixels {
             values: &images[at],

@@ -76,6 +76,7 @@ fn some_pair_tests<'py>(
     Measures::new(py, found, orders)
 }
 
+/// The estimates with their p-values, and the power that each test has lost.
 #[pyfunction]
 fn independence_test<'py>(
     py: Python<'py>,
@@ -84,16 +85,16 @@ fn independence_test<'py>(
     count: usize,
     options: Options,
     runner: Runner,
-) -> PyResult<Measures> {
+) -> PyResult<(Measures, Bound<'py, PyArray1<f64>>)> {
     let settings = options.settings()?;
     let (resamples, orders) = (Resamples { count, counted: !is_batch }, settings.orders.len());
     let found = each(py, copies(&questions)?, is_batch, &runner, move |copied| {
-        let (measure, pvalue) =
+        let (measure, verdict) =
             copied.ask(|question| independence::test(question, resamples, &settings))?;
-        Ok((known(measure, is_batch, &settings)?, pvalue))
+        Ok((known(measure, is_batch, &settings)?, (verdict.pvalue, verdict.power_lost)))
     })?;
-    let (measures, pvalues): (Vec<_>, _) = found.into_iter().unzip();
-    Measures::of(py, &measures, pvalues, orders)
+    let (measures, (pvalues, lost)): (Vec<_>, (_, Vec<_>)) = found.into_iter().unzip();
+    Ok((Measures::of(py, &measures, pvalues, orders)?, lost.into_pyarray(py)))
 }
 
 /// The estimates, the low ends and the high ones.
@@ -151,7 +152,7 @@ impl Tester {
         runner: Runner,
     ) -> PyResult<Self> {
         let (copied, settings) = (table.copy()?, options.settings()?);
-        Ok(Self(runner.run(py, move || tester::Tester::new(copied.table(), settings))?.into()))
+        Ok(Self(runner.run(py, move || tester::Tester::new(copied.ranked(true), settings))?.into()))
     }
 
     /// For the places of the columns of x, of y and of the condition.
@@ -164,5 +165,10 @@ impl Tester {
     ) -> PyResult<f64> {
         let tester = self.0.clone();
         runner.run(py, move || tester.pvalue(&places, Resamples { count, counted: false }))
+    }
+
+    fn score(&self, py: Python<'_>, places: [Vec<usize>; 3], runner: Runner) -> PyResult<f64> {
+        let tester = self.0.clone();
+        runner.run(py, move || tester.score(&places))
     }
 }

@@ -28,7 +28,7 @@ fn empirical_copula<'py>(
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let shares = runner.run(py, move || data::empirical(&data.rank(), settings.seed))?;
+    let shares = runner.run(py, move || data::empirical(&data.rank(false), settings.seed))?;
     Ok(shares.into_pyarray(py))
 }
 
@@ -76,9 +76,9 @@ fn entropy<'py>(
     let orders = settings.orders.len();
     let rows = each(py, samples, is_batch, &runner, move |data| match data {
         Either::Left((numbers, groups)) => {
-            differential(numbers, groups.rank().first(), is_batch, &settings)
+            differential(numbers, groups.rank(false).first(), is_batch, &settings)
         }
-        Either::Right(labels) => discrete(&labels.rank(), is_batch, &settings),
+        Either::Right(labels) => discrete(&labels.rank(false), is_batch, &settings),
     })?;
     by_order(py, rows.into_iter(), orders)
 }
@@ -95,7 +95,8 @@ fn distinct_rows<'py>(
     runner: Runner,
 ) -> PyResult<Option<DistinctRows<'py>>> {
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let found = runner.run(py, move || Ok(table::without_copies(&data.rank(), settings.seed)))?;
+    let found =
+        runner.run(py, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
     Ok(found.map(|(rows, Weights { counts, matter })| {
         (rows.into_pyarray(py), counts.into_pyarray(py), matter)
     }))

@@ -33,7 +33,7 @@ fn select<'py>(
     let (copied, settings) = (question.copy()?, options.settings()?);
     let wanted = Wanted { count, all, level };
     let found = runner.run(py, move || {
-        copied.ask(|question| crate::select::select(question, wanted, &settings))
+        copied.ask_with(true, |question| crate::select::select(question, wanted, &settings))
     })?;
     Ok(Selection {
         places: found.chosen.iter().map(|choice| choice.index).collect(),

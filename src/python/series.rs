@@ -53,8 +53,9 @@ fn transfer_entropy<'py>(
     let (copied, settings, [source, target]) = (question.copy()?, options.settings()?, lags);
     let (orders, lags) = (settings.orders.len(), Lags { source, target });
     let (measure, pvalue) = runner.run(py, move || {
-        copied
-            .ask(|asked| series::transfer(asked, &Timeline::new(&trials), &lags, count, &settings))
+        copied.ask_with(true, |asked| {
+            series::transfer(asked, &Timeline::new(&trials), &lags, count, &settings)
+        })
     })?;
     Measures::of(py, &[measure], vec![pvalue], orders)
 }
@@ -73,7 +74,7 @@ fn network<'py>(
     let (copied, settings, (max_lag, level)) = (question.copy()?, options.settings()?, search);
     runner.run(py, move || {
         let network = Network { timeline: &Timeline::new(&trials), max_lag, level };
-        copied.ask(|asked| network.links(asked, &targets, &settings))
+        copied.ask_with(true, |asked| network.links(asked, &targets, &settings))
     })
 }
 

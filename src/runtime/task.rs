@@ -10,9 +10,10 @@ use std::panic::{AssertUnwindSafe, catch_unwind, resume_unwind};
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicUsize};
 use std::sync::mpsc::{RecvTimeoutError, sync_channel};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Duration;
 
+use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::runtime::error::{Error, Result};
@@ -135,6 +136,43 @@ pub fn expect(steps: usize) {
 pub fn advance(steps: usize) {
     CONTROL.with(|control| control.get().map(|control| control.done.fetch_add(steps, Relaxed)));
     checkpoint();
+}
+
+/// `job` of each number below `count`, in parallel, with a [`checkpoint`] before each. It is for
+/// jobs that are not tiny, and compiles far faster than a parallel iterator of each job's own type.
+pub fn each<T: Send>(count: usize, job: impl Fn(usize) -> T + Sync) -> Vec<T> {
+    fn visit(count: usize, job: &(dyn Fn(usize) + Sync)) {
+        (0..count).into_par_iter().panic_fuse().for_each(|at| {
+            checkpoint();
+            job(at);
+        });
+    }
+    let slots = Vec::from_iter((0..count).map(|_| Mutex::new(None)));
+    visit(count, &|at| {
+        let found = Some(job(at));
+        *slots[at].lock().unwrap_or_else(PoisonError::into_inner) = found;
+    });
+    slots.into_iter().filter_map(|slot| slot.into_inner().ok()?).collect()
+}
+
+/// [`each`] of some items.
+pub fn map<'a, S: Sync, T: Send>(items: &'a [S], job: impl Fn(&'a S) -> T + Sync) -> Vec<T> {
+    each(items.len(), |at| job(&items[at]))
+}
+
+/// [`map`], for a job that changes or takes its item.
+pub fn map_owned<S: Send, T: Send>(
+    items: impl IntoIterator<Item = S>,
+    job: impl Fn(S) -> T + Sync,
+) -> Vec<T> {
+    let slots = Vec::from_iter(items.into_iter().map(|item| Mutex::new(Some(item))));
+    map(&slots, |slot| {
+        let item = slot.lock().ok()?.take();
+        item.map(&job)
+    })
+    .into_iter()
+    .flatten()
+    .collect()
 }
 
 fn describe(panic: &(dyn Any + Send)) -> Error {

@@ -1,6 +1,5 @@
 //! Feature selection: a stepwise search by score tests. docs/selection.md has the method.
 
-mod evidence;
 mod relevant;
 mod residuals;
 mod search;

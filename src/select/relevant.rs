@@ -4,12 +4,10 @@
 //! is one that does so alone, or in a product with a chosen one; or one that relevant ones fix, so
 //! that it could stand in for one of them.
 
-use rayon::prelude::*;
-
-use super::residuals::Aspect;
-use super::search::{Choice, Search, Searcher, State};
+use super::residuals::trend;
+use super::search::{Choice, Searcher, State};
 use crate::learn::EVIDENCE;
-use crate::runtime::tuning::tuned;
+use crate::runtime::task;
 use crate::stats::linear::dot;
 
 /// A feature can stand in if the chosen leave this share of its variance at most, or if they and so
@@ -17,8 +15,6 @@ use crate::stats::linear::dot;
 const MOSTLY_FIXED: f64 = 0.5;
 const NEARLY_FIXED: f64 = 0.1;
 const MAX_FIXING: usize = 48;
-/// The share of the false alarms for the target's spread.
-const SPREADS: f64 = 0.15;
 /// The features that are tested for each that fills a place.
 const TESTED: usize = 16;
 
@@ -27,31 +23,25 @@ pub fn others(searcher: &Searcher, chosen: &[Choice]) -> Vec<Choice> {
     if chosen.is_empty() {
         return Vec::new();
     }
-    let (start, partners) = (searcher.start(), searcher.known(chosen));
-    let tests =
-        [(Aspect::Location, 1.0 - SPREADS), (Aspect::Spread, SPREADS)].map(|(of, share)| {
-            let parts = searcher.residuals(&start, &[], of).into_iter();
-            (parts.map(|part| part.beside(&partners)).collect::<Vec<_>>(), share)
-        });
+    let start = searcher.start();
+    let alone = searcher.residuals(&start, &[]).beside(&searcher.known(chosen));
     let mut found = chosen.to_vec();
-    extend(searcher, &mut found, |index| {
-        let promising = tests.iter().filter(|(left, _)| searcher.screen(left, index) > EVIDENCE);
-        let pvalues =
-            promising.map(|(left, share)| searcher.pvalue(searcher.test(left, index), *share));
-        pvalues.fold(1.0, f64::min)
+    extend(searcher, &mut found, |index| match &searcher.features[index] {
+        feature if alone.screen(feature) > EVIDENCE => searcher.pvalue(alone.test(feature), 1.0),
+        _ => 1.0,
     });
     let surest = found[..found.len().min(chosen.len() + MAX_FIXING)].to_vec();
-    for (known, most) in [(chosen, tuned!(MOSTLY_FIXED)), (&surest[..], tuned!(NEARLY_FIXED))] {
-        // The first part has all the rows, and without a fit they weigh the same.
-        let all_rows = searcher.residuals(&start, known, Aspect::Location).swap_remove(0);
-        let trends: Vec<_> = known.iter().map(|choice| searcher.trend(choice.index)).collect();
+    for (known, most) in [(chosen, MOSTLY_FIXED), (&surest[..], NEARLY_FIXED)] {
+        let left = searcher.residuals(&start, known);
+        let trends: Vec<_> =
+            known.iter().map(|choice| trend(&searcher.features[choice.index])).collect();
         extend(searcher, &mut found, |index| {
-            let (novelty, surprise) = all_rows.novelty(&searcher.features[index]);
+            let (novelty, surprise) = left.novelty(&searcher.features[index]);
             if novelty > most {
                 return 1.0;
             }
             // It is no surer than the known feature that it is most like.
-            let own = searcher.trend(index);
+            let own = trend(&searcher.features[index]);
             let likeness = trends.iter().map(|trend| dot(trend, &own).abs()).zip(known);
             let twin = likeness.max_by(|a, b| a.0.total_cmp(&b.0)).map_or(1.0, |t| t.1.pvalue);
             searcher.pvalue(surprise, 1.0).max(twin)
@@ -65,12 +55,12 @@ pub fn others(searcher: &Searcher, chosen: &[Choice]) -> Vec<Choice> {
 /// Adds the other features whose `pvalue` is within the level, the surest first.
 fn extend(searcher: &Searcher, found: &mut Vec<Choice>, pvalue: impl Fn(usize) -> f64 + Sync) {
     searcher.count_step();
-    let Search { candidates, level, .. } = searcher.search;
+    let (candidates, level) = (&searcher.search.sample.x, searcher.search.level);
     let mut is_open: Vec<bool> = candidates.iter().map(|column| !column.is_constant()).collect();
     found.iter().for_each(|choice| is_open[choice.index] = false);
-    let open = (0..candidates.len()).into_par_iter().panic_fuse().filter(|&at| is_open[at]);
-    let judged = open.map(|index| Choice { index, gain: 0.0, pvalue: pvalue(index) });
-    let mut new: Vec<Choice> = judged.filter(|choice| choice.pvalue <= level).collect();
+    let open = Vec::from_iter((0..candidates.len()).filter(|&at| is_open[at]));
+    let mut new = task::map(&open, |&index| Choice { index, gain: 0.0, pvalue: pvalue(index) });
+    new.retain(|choice| choice.pvalue <= level);
     new.sort_by_key(|choice| (choice.pvalue.to_bits(), candidates[choice.index].key()));
     found.extend(new);
 }
@@ -80,25 +70,26 @@ fn extend(searcher: &Searcher, found: &mut Vec<Choice>, pvalue: impl Fn(usize) -
 /// A feature that tells of the target by itself is likelier to add to the others than an idle one
 /// is, so that counts as prior odds, as far as it is new.
 pub fn fill(searcher: &Searcher, state: &State, taken: &mut Vec<Choice>, count: usize) {
-    let alone = searcher.residuals(&searcher.start(), &[], Aspect::Location);
-    while taken.len() < count && !alone.is_empty() {
+    let alone = searcher.residuals(&searcher.start(), &[]);
+    while taken.len() < count && alone.varies() {
         searcher.count_step();
-        let left = searcher.residuals(&state.model, taken, Aspect::Location);
+        let left = searcher.residuals(&state.model, taken);
         // The more there are, the less each changes the next.
         let batch = (taken.len() / 8).clamp(1, count - taken.len());
         let free = searcher.free(taken);
         let mut listed =
             [&left, &alone].map(|left| searcher.screened(left, &free, TESTED + batch)).concat();
-        listed.sort_by_key(|&at| (searcher.search.candidates[at].key(), at));
+        listed.sort_by_key(|&at| (searcher.search.sample.x[at].key(), at));
         listed.dedup();
         let rated = |&index: &usize| {
-            let surprise = searcher.test(&left, index);
-            let odds = searcher.test(&alone, index).min(2.0 * (1.0 + free.len() as f64).ln());
-            let novelty = left[0].novelty(&searcher.features[index]).0;
+            let surprise = left.test(&searcher.features[index]);
+            let odds =
+                alone.test(&searcher.features[index]).min(2.0 * (1.0 + free.len() as f64).ln());
+            let novelty = left.novelty(&searcher.features[index]).0;
             let pvalue = searcher.pvalue(surprise, 1.0);
             (surprise + odds * novelty.sqrt(), Choice { index, gain: 0.0, pvalue })
         };
-        let mut rated: Vec<_> = listed.par_iter().map(rated).collect();
+        let mut rated = task::map(&listed, rated);
         if rated.is_empty() {
             break;
         }
@@ -114,7 +105,9 @@ pub fn fill(searcher: &Searcher, state: &State, taken: &mut Vec<Choice>, count: 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::data::Sample;
     use crate::data::gaussians::Factors;
+    use crate::select::Search;
 
     #[test]
     fn a_noisy_twin_of_a_chosen_feature_is_relevant_and_an_idle_one_is_not() {
@@ -122,7 +115,8 @@ mod tests {
         let candidates =
             [factors.column(|f| f[0]), factors.column(|f| f[0] + f[1]), factors.column(|f| f[2])];
         let target = factors.column(|f| f[0] + f[3]);
-        let searcher = Searcher::new(Search::new(&candidates, &target));
+        let sample = Sample::new(&candidates, &[target], &[]);
+        let searcher = Searcher::new(Search::new(&sample, 0.05, 0));
         let chosen = searcher.minimal().chosen;
         let indices =
             |choices: &[Choice]| Vec::from_iter(choices.iter().map(|choice| choice.index));

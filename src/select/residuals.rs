@@ -1,22 +1,20 @@
-//! Rao's score test for adding a feature, on what a fit leaves of one part of the target.
+//! What a model of the target has left, and the score test of a candidate against that.
 //!
-//! With t the standardized residuals, and a a function of the feature, z = sum(a t) /
-//! sqrt(sum(a²)). Both are first made orthogonal to functions of the features that are known, so a
-//! false alarm needs something that was missed on both sides. The variance is raised to the
-//! sandwich estimate where that is larger, which is the cluster-robust one if the rows come in
-//! groups.
-
-use std::ops::Range;
+//! The target's side is the model's quantile residuals, as in any conditional test. Fitting a model
+//! of each candidate too would cost too much, so the known features are taken out of a candidate by
+//! regression on their basis.
 
 use statrs::function::beta::beta_reg;
-use statrs::function::erf::erfc_inv;
 
-use super::evidence::{Evidence, Kind};
-use crate::learn::{Feature, Loss, Part};
+use crate::data::{Partition, Sample};
+use crate::inference::blocks::Blocks;
+use crate::inference::expansion::{Expansion, Functions};
+use crate::inference::score_test::ScoreTest;
+use crate::learn::{Feature, Folds, Model};
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
-use crate::stats::basis::{MAX_INDICATORS, Term, normal_scores};
-use crate::stats::linear::{Span, add_scaled, difference, dot, gather, product, standardized};
+use crate::stats::basis::{MAX_INDICATORS, Term};
+use crate::stats::linear::{Span, dot, gather, product, scatter, standardized};
 use crate::stats::tail;
 
 // These bound the cost. More of any finds more, slowly.
@@ -27,320 +25,209 @@ const ALL_PRODUCTS_AMONG: usize = 5;
 /// So many of a feature's terms enter products.
 const FACTORS: usize = 3;
 const COARSE_BINS: usize = 6;
-/// The share of the mean squared error that is added to the variance of each yes or no.
-const DOUBT: f64 = 0.05;
-/// A feature with this share of its variance left has its squared z-scores halved.
+/// The rows are centred within about so many blocks of like predictions.
+const BLOCKS: usize = 16;
+/// A function with this share of its variance left has its squared z-scores halved.
 const SLIVER: f64 = 0.01;
 
-/// What of a target is to be explained.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Aspect {
-    Location,
-    /// The size of a number's error.
-    Spread,
-}
-
-/// A part of the target, with its rows in a random order that keeps each group together.
-pub struct Response {
-    pub part: Part,
-    pub rows: Vec<u32>,
-    /// The places of each group.
-    groups: Option<Vec<Range<usize>>>,
-}
-
-impl Response {
-    /// `groups` has each row's number.
-    pub fn new(part: Part, order: &[u32], groups: Option<&[u32]>) -> Self {
-        let is_present = |row: &u32| !part.target.values[*row as usize].is_nan();
-        let rows: Vec<u32> = order.iter().copied().filter(is_present).collect();
-        let spans = |numbers: &[u32]| {
-            let runs = rows.chunk_by(|&a, &b| numbers[a as usize] == numbers[b as usize]);
-            runs.scan(0, |end, run| Some(std::mem::replace(end, *end + run.len())..*end)).collect()
-        };
-        Self { groups: groups.map(spans), part, rows }
-    }
-}
-
-/// Everything is listed by place, and every function is weighted by `scales`.
 pub struct Residuals<'a> {
-    response: &'a Response,
-    values: Vec<f32>,
-    /// The standard deviation of each row's residual, and for a yes or no its skewness.
-    scales: Vec<f32>,
-    skews: Option<Vec<f32>>,
-    /// The constant and the known trends, and the same with their bends and products.
+    folds: &'a Folds,
+    blocks: Blocks,
+    /// The known features' trends alone, which are the first of the known functions.
     trends: Span,
-    known: Span,
-    /// The unweighted functions with which a feature may act, and each times the residuals.
+    /// The trend of each part's residuals, and their bend, which follows their size.
+    target: Expansion,
+    /// The functions with which a feature may act, by row, and each times the first residuals.
     partners: Vec<Vec<f32>>,
     probes: Vec<Vec<f32>>,
 }
 
 impl<'a> Residuals<'a> {
-    /// What is left by the held-out predictions and by the `known` features, which are partners.
-    pub fn new(
-        response: &'a Response,
-        predicted: &[f32],
-        known: &[&Feature],
-        aspect: Aspect,
-    ) -> Self {
-        let (rows, target) = (&response.rows, &response.part.target);
-        let [y, predicted] = [&target.values[..], predicted].map(|values| gather(values, rows));
-        let (values, scales, skews) = standardized_errors(target.loss, &y, &predicted, aspect);
-        let fit = (!known.is_empty()).then(|| Feature::of_values(&predicted));
-        let of_fit = fit.iter().flat_map(|fit| {
-            fit.linear.iter().copied().chain(bends(fit)).map(|term| fit.basis.all(term))
-        });
-        let of_fit: Vec<_> = of_fit.collect();
-        let mut partners = partners(known, rows);
-        for fit in fit.iter().filter(|_| known.len() > 1) {
-            partners.extend(factors(fit).map(|term| standardized(fit.basis.all(term))));
-        }
-
-        let mut span = Span::from_iter([scales.clone()]);
-        let extend = |span: &mut Span, most, functions: &mut dyn Iterator<Item = Vec<f32>>| {
-            while span.axes.len() < most
-                && let Some(function) = functions.next()
-            {
-                span.extend(product(&function, &scales));
-            }
+    /// What is left by the `model` and by the `known` features, which are also the partners.
+    pub fn new(sample: &Sample, folds: &'a Folds, model: &Model, known: &[&Feature]) -> Self {
+        let (n, parts) = (folds.whole, &model.residuals);
+        let whole = parts.iter().filter(|part| part.folds.len() == n);
+        let fits = Vec::from_iter(whole.flat_map(|part| part.summary_features()));
+        let axes = Vec::from_iter(fits.iter().map(|fit| fit.basis.all(Term::Score)));
+        let blocks = Partition::whole(n).split(&axes, (2 * n / BLOCKS).max(64));
+        let mut blocks = Blocks::new(blocks, sample.groups.as_ref(), sample.weights.as_deref());
+        let terms = |of: fn(&Feature) -> Vec<Term>| {
+            let all = known.iter().copied().chain(&fits);
+            all.flat_map(move |feature| of(feature).into_iter().map(|term| feature.basis.all(term)))
         };
-        let mut linear = known.iter().flat_map(|f| f.linear.iter().map(|&t| f.basis.at(t, rows)));
-        extend(&mut span, rows.len() / 2, &mut linear);
-        let trends = span.clone();
-        let curved = known.iter().flat_map(|f| bends(f).map(|term| f.basis.at(term, rows)));
-        let mut rest = of_fit.into_iter().chain(curved).chain(partners.iter().cloned());
-        extend(&mut span, MAX_AXES.min(rows.len() / 6), &mut rest);
-
-        let mut values = span.residuals(values);
-        if skews.is_none() {
-            let freedom = rows.len().saturating_sub(span.axes.len()) as f64;
-            let scale = (freedom / dot(&values, &values).max(1e-6)).sqrt() as f32;
-            values.iter_mut().for_each(|value| *value *= scale);
-        }
-        let probes = probes(&partners, &values);
-        Self { response, values, scales, skews, trends, known: span, partners, probes }
+        blocks.know(terms(|feature| feature.linear.clone()), n / 2);
+        let (trends, mut partners) = (blocks.known.clone(), partners(known));
+        partners.extend(fits.iter().take(usize::from(known.len() > 1)).map(trend));
+        blocks.know(terms(bends).chain(partners.iter().cloned()), MAX_AXES.min(n / 6));
+        let target = Functions::of_residuals(parts.iter(), 2).expand(&blocks);
+        Self { folds, blocks, trends, target, partners: Vec::new(), probes: Vec::new() }
+            .with(partners)
     }
 
     /// The same residuals, where a feature may act with these others.
     pub fn beside(self, others: &[&Feature]) -> Self {
-        let partners = partners(others, &self.response.rows);
-        Self { probes: probes(&partners, &self.values), partners, ..self }
+        self.with(partners(others))
     }
 
-    /// The residuals at each row of the table, or NaN.
-    pub fn by_row(&self) -> Vec<f32> {
-        let Response { part, rows, .. } = self.response;
-        crate::learn::spread(&product(&self.values, &self.scales), rows, part.target.values.len())
+    fn with(self, partners: Vec<Vec<f32>>) -> Self {
+        let rows = &self.blocks.partition.rows;
+        let firsts = self.target.functions[self.target.range(0)].iter().take(FACTORS);
+        let times = |first: &Vec<f32>| {
+            let first = scatter(first, rows, rows.len(), 0.0);
+            partners.iter().map(move |other| standardized(gather(&product(&first, other), rows)))
+        };
+        Self { probes: firsts.flat_map(times).collect(), partners, ..self }
+    }
+
+    pub fn varies(&self) -> bool {
+        self.target.varies()
+    }
+
+    /// The first trends of the residuals, listed by the places of the folds.
+    pub fn trends(&self) -> impl Iterator<Item = Vec<f32>> {
+        self.target.functions[self.target.range(0)].iter().map(|values| {
+            let by_row = scatter(values, &self.blocks.partition.rows, self.folds.whole, 0.0);
+            gather(&by_row, &self.folds.rows)
+        })
     }
 
     /// A rough [`Self::test`], for choosing the features that are worth one.
-    pub fn screen(&self, feature: &Feature, evidence: &mut Evidence) {
-        for (at, &term) in feature.linear.iter().take(FACTORS).enumerate() {
-            let (new, novelty) = self.new_part(&self.trends, self.weighted(feature, term));
-            let scale = damping(novelty) / dot(&new, &new).max(1e-12);
-            if !feature.bins.nominal {
-                evidence.add(Kind::Trend, dot(&new, &self.values).powi(2) * scale);
-            }
-            for probe in self.probes.iter().filter(|_| at < 2) {
-                evidence.add(Kind::Product, dot(&new, probe).powi(2) * scale);
-            }
+    pub fn screen(&self, feature: &Feature) -> f64 {
+        let (target, n) = (&self.target.functions, self.blocks.len() as f64);
+        let sum = |squares: f64, freedom: usize| match freedom as f64 / 2.0 {
+            0.0 => 0.0,
+            shape => tail::gamma(squares / 2.0 - shape, shape),
+        };
+        let (mut best, parts) = (0.0f64, self.target.count(0));
+        for term in feature.factors().take(2) {
+            let values = self.blocks.centred(&feature.basis.all(term));
+            let (whole, new) = (dot(&values, &values), self.trends.residuals(values));
+            let left = dot(&new, &new).max(1e-12);
+            let square = |other: &Vec<f32>| {
+                dot(&new, other).powi(2) * damping(left / whole.max(left)) / left
+            };
+            let largest =
+                self.probes.iter().chain(&target[parts..]).map(square).fold(0.0, f64::max);
+            let tries = (self.probes.len() + target.len()) as f64;
+            best = best.max(sum(target[..parts].iter().map(square).sum(), parts));
+            best = best.max(sum(largest, 1) - (4.0 * tries).ln());
         }
         let bins = &feature.bins;
-        let mut sums = [[0.0f32; 2]; 256];
-        for ((&row, value), scale) in self.response.rows.iter().zip(&self.values).zip(&self.scales)
-        {
-            let sum = &mut sums[usize::from(bins.by_row[row as usize])];
-            *sum = [sum[0] + value * scale, sum[1] + scale * scale];
+        if !bins.nominal && !feature.basis.bends() {
+            return best;
         }
-        let mut add = |kind: Kind, width: usize| {
-            let merged = sums[..1].chunks(1).chain(sums[1..bins.count].chunks(width));
-            let merged = merged.map(|run| [0, 1].map(|at| run.iter().map(|s| s[at]).sum::<f32>()));
-            // The first is the constant's degree of freedom, and the extra row tames a small bin.
-            let squares: Vec<_> =
-                merged.filter(|sum| sum[1] > 0.0).map(|[g, h]| g * g / (h + 0.25)).collect();
-            let freedom = squares.len().saturating_sub(1);
-            let each = f64::from(squares.iter().sum::<f32>()) / freedom as f64;
-            (0..freedom).for_each(|_| evidence.add(kind, each));
-        };
-        if bins.nominal {
-            add(Kind::Trend, 1);
-        } else if feature.basis.bends() {
-            add(Kind::Bend, bins.count.div_ceil(COARSE_BINS));
-            add(Kind::Levels, bins.count.div_ceil(COARSE_BINS * COARSE_BINS));
+        let by_place = gather(&bins.by_row, &self.blocks.partition.rows);
+        let widths = [COARSE_BINS, COARSE_BINS.pow(2)]
+            .map(|count| if bins.nominal { 1 } else { bins.count.div_ceil(count) });
+        let (mut squares, mut freedoms) = ([0.0; 2], [0; 2]);
+        for values in &target[..parts] {
+            let mut sums = [[0.0f32; 2]; 256];
+            for (&bin, value) in by_place.iter().zip(values) {
+                let sum = &mut sums[usize::from(bin)];
+                *sum = [sum[0] + value, sum[1] + value * value];
+            }
+            for (at, width) in widths.into_iter().enumerate() {
+                let merged = sums[..1].chunks(1).chain(sums[1..bins.count].chunks(width));
+                let merged =
+                    merged.map(|run| [0, 1].map(|at| run.iter().map(|s| s[at]).sum::<f32>()));
+                let own = Vec::from_iter(
+                    merged.filter(|sum| sum[1] > 0.0).map(|[g, h]| g * g / (h + 0.25)),
+                );
+                squares[at] += f64::from(own.iter().sum::<f32>()).min(n);
+                freedoms[at] += own.len().saturating_sub(1);
+            }
         }
+        best.max(sum(squares[0], freedoms[0]) - 1.0).max(sum(squares[1], freedoms[1]) - 2.0)
     }
 
-    /// Adds the z-scores of a feature's functions.
-    pub fn test(&self, feature: &Feature, evidence: &mut Evidence) {
-        let mut own = Span::default();
-        let mut add = |kind: Kind, function: Vec<f32>, novelty: f64| {
-            if self.known.axes.len() + own.axes.len() + 4 <= self.values.len()
-                && own.extend(function)
-            {
-                let z = self.z_score(&own.axes[own.axes.len() - 1]);
-                let z = if kind == Kind::Levels { z.max(0.0) } else { z };
-                evidence.add(kind, z * z * damping(novelty));
-            }
-        };
-        let new = |term| self.new_part(&self.known, self.weighted(feature, term));
-        let trends: Vec<_> = feature.linear.iter().map(|&term| new(term)).collect();
-        // A column that the known ones fix has nothing new in any of its functions.
-        let most = trends.iter().map(|trend| trend.1).fold(0.0, f64::max);
-        trends.iter().for_each(|(trend, novelty)| add(Kind::Trend, trend.clone(), *novelty));
-        for (bend, novelty) in bends(feature).map(new) {
-            add(Kind::Bend, bend, novelty.min(most));
-        }
+    /// -ln p, for a feature's functions by themselves and times the partners.
+    pub fn test(&self, feature: &Feature) -> f64 {
+        let mut functions = Functions::default();
+        functions.add_basis(&feature.basis, COSINES);
+        functions = functions.modified(&self.partners, 2);
+        feature.atoms.iter().for_each(|&atom| functions.add(2, feature.basis.all(atom)));
         if feature.column().levels() > if feature.bins.nominal { MAX_INDICATORS } else { COSINES } {
-            let (means, _) = self.new_part(&self.known, self.earlier_means(feature));
-            add(Kind::Levels, means, if feature.bins.nominal { 1.0 } else { most });
+            let means =
+                self.trends().take(FACTORS).map(|trend| self.earlier_means(feature, &trend));
+            means.for_each(|values| functions.add(1 + usize::from(!feature.bins.nominal), values));
         }
-        for (factor, novelty) in factors(feature).map(new) {
-            for partner in &self.partners {
-                add(Kind::Product, product(&factor, partner), novelty.min(most));
-            }
-        }
+        self.surprise(functions, 1.0)
     }
 
-    /// Adds the z-score of the product of two features' terms.
-    pub fn test_pair(&self, factors: [(&Feature, Term); 2], evidence: &mut Evidence) {
-        let [(a, a_novelty), (b, b_novelty)] =
-            factors.map(|(feature, term)| self.new_part(&self.known, self.weighted(feature, term)));
-        let both = product(&a, &b).into_iter().zip(&self.scales).map(|(ab, s)| ab / s).collect();
-        for axis in Span::from_iter([a, b, self.known.residuals(both)]).axes.iter().skip(2) {
-            let square = self.z_score(axis).powi(2);
-            evidence.add(Kind::Product, square * damping(a_novelty.min(b_novelty)));
+    /// The same for the product of two features' terms.
+    pub fn test_pair(&self, factors: [(&Feature, Term); 2]) -> f64 {
+        let mut both = Functions::default();
+        factors.iter().for_each(|(feature, term)| both.add(0, feature.basis.all(*term)));
+        let both = both.expand(&self.blocks);
+        let [a, b] = &both.functions[..] else { return 0.0 };
+        let (mut functions, rows) = (Functions::default(), &self.blocks.partition.rows);
+        let mut values = Span { axes: both.functions.clone() }.residuals(product(a, b));
+        for (value, root) in values.iter_mut().zip(self.blocks.roots.iter().flatten()) {
+            *value /= root * root;
         }
+        functions.add(0, scatter(&values, rows, rows.len(), 0.0));
+        self.surprise(functions, both.novelties[0].min(both.novelties[1]))
+    }
+
+    /// No function counts as newer than the newest trend, nor than `most`.
+    fn surprise(&self, functions: Functions, most: f64) -> f64 {
+        let own = functions.expand(&self.blocks);
+        if !own.varies() || !self.varies() || self.blocks.known.axes.len() + 4 > self.blocks.len() {
+            return 0.0;
+        }
+        let most = own.novelties[own.range(0)].iter().copied().fold(0.0, f64::max).min(most);
+        let mut test = ScoreTest::new([&own, &self.target], &self.blocks);
+        test.trust = own.novelties.iter().map(|novelty| damping(novelty.min(most))).collect();
+        tail::combined_surprise(&test.components())
     }
 
     /// The share of the variance of a feature's trends that the known features leave, adjusted as
     /// R² is for their number, and the surprise that it is so little.
     pub fn novelty(&self, feature: &Feature) -> (f64, f64) {
-        let left = |&term: &Term| self.new_part(&self.known, self.weighted(feature, term)).1;
-        let count = feature.linear.len().max(1) as f64;
-        let novelty = feature.linear.iter().map(left).sum::<f64>() / count;
-        let terms = self.known.axes.len() as f64 - 1.0;
-        let rows = self.response.groups.as_ref().map_or(self.values.len(), Vec::len) as f64;
+        let left = |&term: &Term| {
+            let values = self.blocks.centred(&standardized(feature.basis.all(term)));
+            let (whole, new) = (dot(&values, &values), self.blocks.known.residuals(values));
+            dot(&new, &new) / whole.max(1e-12)
+        };
+        let novelty =
+            feature.linear.iter().map(left).sum::<f64>() / feature.linear.len().max(1) as f64;
+        let (terms, n) = (self.blocks.known.axes.len() as f64, self.blocks.len() as f64);
+        // A column that is nearly all one value has only the rows that differ from that.
+        let varied = n - f64::from(feature.basis.counts.iter().copied().max().unwrap_or(0));
+        let rows = self.blocks.groups.as_ref().map_or(n, |groups| groups.len() as f64);
         let chance = match terms > 0.0 && rows > terms + 1.0 {
             true => beta_reg((rows - terms - 1.0) / 2.0, terms / 2.0, novelty.clamp(0.0, 1.0)),
             false => f64::from(novelty > 1e-6),
         };
-        let n = self.values.len() as f64;
-        ((novelty * (n - 1.0) / (n - 1.0 - terms)).min(1.0), -chance.max(f64::MIN_POSITIVE).ln())
+        let surprise =
+            (-chance.max(f64::MIN_POSITIVE).ln()).min(varied * (n / (terms + varied)).ln());
+        ((novelty * (n - 1.0) / (n - 1.0 - terms)).min(1.0), surprise)
     }
 
-    fn weighted(&self, feature: &Feature, term: Term) -> Vec<f32> {
-        product(&feature.basis.at(term, &self.response.rows), &self.scales)
-    }
-
-    /// What `span` leaves of a function, and which share of its variance that is. It is all 0 if
-    /// only rounding error is left.
-    fn new_part(&self, span: &Span, function: Vec<f32>) -> (Vec<f32>, f64) {
-        let whole = dot(&function, &function);
-        let variance = whole - dot(&function, &span.axes[0]).powi(2) / function.len() as f64;
-        let mut new = span.residuals(function);
-        let left = dot(&new, &new);
-        if left <= 1e-6 * whole {
-            new.fill(0.0);
-            return (new, 0.0);
-        }
-        (new, left / variance.max(left))
-    }
-
-    /// The shrunken mean residual of each row's level in the groups before it. Since no row sees a
-    /// later one, its product with the residuals is a martingale, however many levels there are.
-    fn earlier_means(&self, feature: &Feature) -> Vec<f32> {
-        let (column, Response { rows, groups, .. }) = (feature.column(), self.response);
-        let (count, levels) = if column.is_nominal() {
-            (column.levels(), gather(column.codes(), rows))
-        } else {
-            let width = feature.bins.count.div_ceil(COARSE_BINS * COARSE_BINS);
-            let bin = |&row: &u32| usize::from(feature.bins.by_row[row as usize]).div_ceil(width);
-            (feature.bins.count, rows.iter().map(|row| bin(row) as u32).collect())
+    /// The shrunken mean of `residuals` at each row's level in the groups before it. Since no row
+    /// sees a later one, its product with the residuals is a martingale, however many levels there
+    /// are.
+    fn earlier_means(&self, feature: &Feature, residuals: &[f32]) -> Vec<f32> {
+        let (Folds { rows, groups, .. }, column) = (self.folds, feature.column());
+        let width = feature.bins.count.div_ceil(COARSE_BINS * COARSE_BINS);
+        let level = |place: usize| match column.is_nominal() {
+            true => column.codes()[rows[place] as usize] as usize,
+            false => usize::from(feature.bins.by_row[rows[place] as usize]).div_ceil(width),
         };
-        let prior = 4.0 * dot(&self.scales, &self.scales) as f32 / rows.len() as f32;
-        let (mut sums, mut means) = (vec![[0.0, prior]; count], vec![0.0; rows.len()]);
-        let mut visit = |places: Range<usize>| {
-            for at in places.clone() {
-                let [sum, weight] = sums[levels[at] as usize];
-                means[at] = self.scales[at] * sum / weight;
+        let count = if column.is_nominal() { column.levels() } else { feature.bins.count };
+        let (mut sums, mut means, mut first) = (vec![[0.0, 4.0]; count], vec![0.0; rows.len()], 0);
+        for place in 0..rows.len() {
+            if groups.as_ref().is_none_or(|groups| groups[place] != groups[first]) {
+                for at in std::mem::replace(&mut first, place)..place {
+                    let sum = &mut sums[level(at)];
+                    *sum = [sum[0] + residuals[at], sum[1] + 1.0];
+                }
             }
-            for at in places {
-                let (sum, scale) = (&mut sums[levels[at] as usize], self.scales[at]);
-                *sum = [sum[0] + self.values[at] * scale, sum[1] + scale * scale];
-            }
-        };
-        match groups {
-            Some(groups) => groups.iter().cloned().for_each(visit),
-            None => (0..rows.len()).for_each(|at| visit(at..at + 1)),
+            let [sum, weight] = sums[level(place)];
+            means[rows[place] as usize] = sum / weight;
         }
         means
     }
-
-    /// For a function with a mean square of 1. It is the normal deviate with the same tail.
-    fn z_score(&self, axis: &[f32]) -> f64 {
-        let n = axis.len() as f64;
-        let z = dot(axis, &self.values) / n.sqrt();
-        let mut errors = self.values.clone();
-        add_scaled(&mut errors, -(z / n.sqrt()) as f32, axis);
-        let terms = product(axis, &errors);
-        let robust = z / (dot(&terms, &terms) / n).max(1.0).sqrt();
-        let size = match &self.skews {
-            Some(skews) => {
-                let skewness = dot(&product(axis, axis), &product(axis, skews)) / n.powf(1.5);
-                tail::unskewed(robust, skewness).abs()
-            }
-            None => likelihood_root(robust, n - self.known.axes.len() as f64),
-        };
-        let by_group = self.response.groups.as_ref().map(|groups| self.clustered(axis, groups));
-        by_group.map_or(size, |limit| size.min(limit)).copysign(z)
-    }
-
-    /// The size of the z-score of the groups' sums.
-    fn clustered(&self, axis: &[f32], groups: &[Range<usize>]) -> f64 {
-        let (mut sum, mut squares, mut between) = (0.0, 1e-12, 0.0);
-        for span in groups {
-            let (axis, values) = (&axis[span.clone()], &self.values[span.clone()]);
-            let own: f64 = axis.iter().zip(values).map(|(a, t)| f64::from(a * t)).sum();
-            (sum, squares) = (sum + own, squares + own * own);
-            between += f64::from(axis.iter().sum::<f32>()).powi(2) / span.len() as f64;
-        }
-        let (z, count) = (sum.abs() / squares.sqrt(), groups.len() as f64);
-        // Sums over many unlike rows are normal, so Student's tail holds, and a few groups will do.
-        if count < 2.0 || 2.0 * between > axis.len() as f64 {
-            return z;
-        }
-        let tail = beta_reg((count - 1.0) / 2.0, 0.5, (1.0 - z * z / count).clamp(0.0, 1.0));
-        if tail > 1e-300 { std::f64::consts::SQRT_2 * erfc_inv(tail) } else { f64::INFINITY }
-    }
-}
-
-/// The signed root of the likelihood ratio, in size, for a normal regression's score `z`.
-fn likelihood_root(z: f64, freedom: f64) -> f64 {
-    let explained = (z * z / freedom.max(1.0)).min(1.0 - 1e-6);
-    (-(freedom - 1.5).max(0.0) * (-explained).ln_1p()).sqrt()
-}
-
-/// The residuals over their standard deviations, those, and the skewness of a yes or no.
-fn standardized_errors(
-    loss: Loss,
-    y: &[f32],
-    predicted: &[f32],
-    aspect: Aspect,
-) -> (Vec<f32>, Vec<f32>, Option<Vec<f32>>) {
-    let [mut errors, variances] = loss.slopes(y, predicted);
-    if loss == Loss::Squared {
-        if aspect == Aspect::Spread {
-            errors.iter_mut().for_each(|error| *error = error.abs());
-        }
-        return (normal_scores(&errors), variances, None);
-    }
-    // A fit is never as sure as it thinks.
-    let doubt = (tuned!(DOUBT) * dot(&errors, &errors) / y.len() as f64) as f32;
-    let scales: Vec<f32> = variances.iter().map(|v| (v + doubt + 1e-4).sqrt()).collect();
-    let skews = difference(y, &errors).into_iter().zip(&scales).map(|(p, s)| (1.0 - 2.0 * p) / s);
-    let skews = Some(skews.collect());
-    (errors.iter().zip(&scales).map(|(error, scale)| error / scale).collect(), scales, skews)
 }
 
 /// How much of a squared z-score counts. The last sliver of a column that others nearly fix is
@@ -350,80 +237,36 @@ fn damping(novelty: f64) -> f64 {
     (1.0 + sliver) * novelty / (novelty + sliver)
 }
 
-fn bends(feature: &Feature) -> impl Iterator<Item = Term> {
+fn bends(feature: &Feature) -> Vec<Term> {
     let slow = [Term::Square, Term::Cosine(1)].into_iter().filter(|_| feature.basis.bends());
-    slow.chain(feature.basis.cosines(COSINES)).chain(feature.atoms.iter().copied())
+    let values = feature.basis.has_values().then_some(Term::Value);
+    slow.chain(values).chain(feature.basis.cosines(COSINES)).chain(feature.atoms.clone()).collect()
 }
 
-/// A feature's terms in products. They are bounded, or a few rows would decide every product.
+/// A feature's terms in the search for pairs: its trends, and its bend.
 pub fn factors(feature: &Feature) -> impl Iterator<Item = Term> {
-    let is_bounded = |term| term != Term::Score || !feature.basis.bends();
-    let bounded = move |&term: &Term| if is_bounded(term) { term } else { Term::Cosine(1) };
-    feature.linear.iter().take(FACTORS).map(bounded)
+    feature.factors().take(FACTORS).chain(feature.basis.cosines(2))
 }
 
-/// The features' trends; and the products of the first few, and of each with the next, since two
-/// that act only together are taken together.
-fn partners(features: &[&Feature], rows: &[u32]) -> Vec<Vec<f32>> {
+/// The first term in products of a feature that is not constant, standardized.
+pub fn trend(feature: &Feature) -> Vec<f32> {
+    standardized(feature.basis.all(feature.factors().next().unwrap_or(Term::Score)))
+}
+
+/// The features' trends; the products of the first few, and of each with the next, since two that
+/// act only together are taken together; and the first few's other terms.
+fn partners(features: &[&Feature]) -> Vec<Vec<f32>> {
     checkpoint();
-    let trend = |feature: &Feature, term: Term| standardized(feature.basis.at(term, rows));
-    let terms = |skip: usize, take: usize| {
-        let own = move |f: &&Feature| -> Vec<_> {
-            factors(f).skip(skip).take(take).map(|term| trend(f, term)).collect()
-        };
-        features.iter().flat_map(own)
-    };
-    let mut partners: Vec<_> = terms(0, 1).take(MAX_PARTNERS).collect();
+    let mut partners: Vec<_> = features.iter().take(MAX_PARTNERS).map(|own| trend(own)).collect();
     let count = partners.len();
     for b in 1..count {
         for a in if b < ALL_PRODUCTS_AMONG { 0..b } else { b - 1..b } {
             partners.push(standardized(product(&partners[a], &partners[b])));
         }
     }
-    let bowls = features.iter().take(ALL_PRODUCTS_AMONG).filter(|f| f.basis.bends());
-    partners.extend(bowls.map(|feature| trend(feature, Term::Cosine(2))));
-    partners.extend(terms(1, FACTORS - 1).take(ALL_PRODUCTS_AMONG));
-    partners.truncate(rows.len() / 8);
+    let others =
+        features.iter().flat_map(|own| factors(own).skip(1).map(|term| own.basis.all(term)));
+    partners.extend(others.take(2 * ALL_PRODUCTS_AMONG).map(standardized));
+    partners.truncate(features.first().map_or(0, |own| own.column().len() / 8));
     partners
-}
-
-fn probes(partners: &[Vec<f32>], residuals: &[f32]) -> Vec<Vec<f32>> {
-    partners.iter().map(|partner| standardized(product(partner, residuals))).collect()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::data::Column;
-    use crate::runtime::random::shuffled;
-
-    fn noise(n: usize, seed: u64) -> Column {
-        Column::from_numbers("", shuffled(n, &[seed]).into_iter().map(f64::from))
-    }
-
-    #[test]
-    fn idle_features_keep_the_level_against_numbers_and_rare_classes() {
-        let n = 300;
-        let rare = Column::new("", (0..n as u64).map(|row| u64::from(row < 15)).collect(), true);
-        for (target, start) in [(noise(n, 0), 0.0), (rare, (15.0f32 / 285.0).ln())] {
-            let part = Part::split(&target).remove(0);
-            let start = if part.target.values[0] == 1.0 { start } else { -start };
-            let response = Response::new(part, &shuffled(n, &[]), None);
-            let residuals = Residuals::new(&response, &vec![start; n], &[], Aspect::Location);
-            let fires = |seed: &u64| {
-                let mut evidence = Evidence::default();
-                residuals.test(&Feature::new(&noise(n, *seed)), &mut evidence);
-                evidence.surprise() > -0.05f64.ln()
-            };
-            // 50 are expected at most, give or take 7.
-            assert!((5..65).contains(&(1..=1000).filter(fires).count()));
-        }
-    }
-
-    #[test]
-    fn the_likelihood_root_has_student_s_tail() {
-        // With 20 degrees of freedom left, t = 2.845 has a two-sided tail of 1%, as z = 2.576 has.
-        let z = (21.0 * 2.845f64.powi(2) / (20.0 + 2.845f64.powi(2))).sqrt();
-        assert!((likelihood_root(z, 21.0) - 2.576).abs() < 0.01);
-    }
 }

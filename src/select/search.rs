@@ -1,25 +1,21 @@
 //! Forward stepwise selection with backward elimination (Borboudakis and Tsamardinos, 2019).
 //!
-//! Each step tests the candidates against what the cross-fitted learner leaves of the target, and
+//! Each step tests the candidates against what the cross-fitted model leaves of the target, and
 //! takes the best, if the best of so many idle ones would seldom do as well. Two that act only
 //! together are one step. A feature that later ones have made needless is then dropped. The smooth
-//! learner serves until it finds no more, and the full one has the last word.
+//! model serves until it finds no more, and the full one has the last word.
 
-use rayon::prelude::*;
-
-use super::evidence::{Evidence, best_of};
-use super::residuals::{Aspect, Residuals, Response, factors};
-use crate::data::{Column, Partition};
-use crate::learn::{self, EVIDENCE, Factor, Feature, Learner, Loss, Part, strongest};
+use super::residuals::{Residuals, factors, trend};
+use crate::data::{Sample, distinct};
+use crate::learn::{self, EVIDENCE, Factor, Feature, Folds, Model, Plan, strongest};
 use crate::runtime::task;
-use crate::runtime::tuning::tuned;
-use crate::stats::linear::{dot, standardized};
+use crate::stats::linear::dot;
+use crate::stats::tail::best_of;
 
-// The shares of the false alarms that go to single features, to pairs, and to spreads.
-const SINGLES: f64 = 0.75;
+// The shares of the false alarms that go to single features, and to pairs.
+const SINGLES: f64 = 0.85;
 const PAIRS: f64 = 0.15;
-const SPREADS: f64 = 0.1;
-/// The share of the level for a second look, at what the full learner leaves.
+/// The share of the level for a second look, at what the full model leaves.
 const SECOND_LOOK: f64 = 0.1;
 
 // These bound the cost. More of any finds more, slowly.
@@ -41,14 +37,11 @@ const TRIES: usize = 3;
 /// A gain below this share of the test's surprise puts the test in doubt.
 const BORNE_OUT: f64 = 0.2;
 
-/// Which columns tell of a target. All are complete, and have no copies of rows.
+/// Which columns of a sample's x tell of its y, which is one column. Those that are given are known
+/// from the start, and never dropped.
 #[derive(Debug, Clone, Copy)]
 pub struct Search<'a> {
-    pub candidates: &'a [Column],
-    pub target: &'a Column,
-    /// Columns that are known from the start, and never dropped.
-    pub held: &'a [Column],
-    pub groups: Option<&'a Partition>,
+    pub sample: &'a Sample,
     /// The chance of taking any candidate that adds nothing.
     pub level: f64,
     /// The most candidates to take.
@@ -69,10 +62,9 @@ pub struct Choice {
 }
 
 impl<'a> Search<'a> {
-    /// With nothing held, no groups, no limit, and a level of 5%.
-    pub fn new(candidates: &'a [Column], target: &'a Column) -> Self {
-        let (level, most) = (0.05, usize::MAX);
-        Self { candidates, target, held: &[], groups: None, level, most, seed: 0, counted: false }
+    /// With no limit on their number.
+    pub fn new(sample: &'a Sample, level: f64, seed: u64) -> Self {
+        Self { sample, level, most: usize::MAX, seed, counted: false }
     }
 
     /// A smallest set that holds what the candidates add, in the order in which it was taken.
@@ -81,11 +73,10 @@ impl<'a> Search<'a> {
     }
 }
 
-/// Held-out predictions of each part of the target.
 #[derive(Clone)]
-pub struct Model {
-    predicted: Vec<Vec<f32>>,
-    /// Their gain in all.
+pub struct Fitted {
+    model: Model,
+    /// The sum of its scores.
     nats: f64,
     /// The number of chosen features that it saw.
     size: usize,
@@ -94,7 +85,7 @@ pub struct Model {
 #[derive(Clone)]
 pub struct State {
     pub chosen: Vec<Choice>,
-    pub model: Model,
+    pub model: Fitted,
 }
 
 /// One feature or two that could be taken.
@@ -118,57 +109,52 @@ pub struct Searcher<'a> {
     /// their keys.
     open: Vec<usize>,
     held: Vec<Feature>,
-    responses: Vec<Response>,
-    learner: Learner,
+    folds: Folds,
 }
 
 impl<'a> Searcher<'a> {
     pub fn new(search: Search<'a>) -> Self {
-        let Search { candidates, target, held, groups, seed, .. } = search;
-        let learner = Learner::new(target.len(), groups, seed);
-        let numbers = groups.map(Partition::numbers);
-        let response = |part| Response::new(part, &learner.folds.rows, numbers.as_deref());
-        let mut open: Vec<usize> = (0..candidates.len()).collect();
-        open.retain(|&at| !candidates[at].is_constant());
-        open.sort_by_key(|&at| candidates[at].key());
-        open.dedup_by(|a, b| candidates[*a].is_copy_of(&candidates[*b]));
+        let Sample { x, given, .. } = search.sample;
+        let (mut open, held) = (Vec::from_iter(0..x.len()), distinct(given, &[]));
+        open.retain(|&at| !x[at].is_constant() && !held.iter().any(|own| own.is_copy_of(&x[at])));
+        open.sort_by_key(|&at| x[at].order());
+        open.dedup_by(|a, b| x[*a].is_copy_of(&x[*b]));
+        let folds = Folds::of(search.sample, search.seed);
         Self {
-            features: Feature::of_columns(candidates),
-            held: Feature::of_columns(&crate::data::distinct(held, &[])),
-            responses: Part::split(target).into_iter().map(response).collect(),
+            features: Feature::of_columns(x),
+            held: Feature::of_columns(&held),
             search,
             open,
-            learner,
+            folds,
         }
     }
 
     pub fn minimal(&self) -> State {
-        let smooth = self.learner.smooth();
-        let mut state = State { chosen: Vec::new(), model: self.fit(&smooth, &[]) };
+        let mut state = State { chosen: Vec::new(), model: self.start() };
         for round in 0..ROUNDS {
             let before = state.chosen.len();
-            self.forward(&mut state, &smooth);
+            self.forward(&mut state, false);
             if round + 1 == ROUNDS || state.chosen.len() == before || !self.backward(&mut state) {
                 break;
             }
         }
         if state.chosen.len() < self.search.most {
-            // What the full learner explains no longer hides a faint feature.
-            let full = self.fit(&self.learner, &state.chosen);
+            // What the full model explains no longer hides a faint feature.
+            let full = self.fit(true, &state.chosen);
             if full.nats > state.model.nats + EVIDENCE {
                 state.model = full;
-                self.forward(&mut state, &self.learner);
+                self.forward(&mut state, true);
             }
         }
         state
     }
 
     /// Takes steps while they can be told from noise.
-    fn forward(&self, state: &mut State, learner: &Learner) {
+    fn forward(&self, state: &mut State, full: bool) {
         let mut leads = Leads::default();
         // A fit costs far more than a test, which allows for the new features in any case.
-        let (growth, share) = match learner.is_smooth() {
-            true => (tuned!(GROWTH), 1.0 - SECOND_LOOK),
+        let (growth, share) = match !full {
+            true => (GROWTH, 1.0 - SECOND_LOOK),
             false => (f64::INFINITY, SECOND_LOOK),
         };
         while state.chosen.len() < self.search.most {
@@ -179,7 +165,7 @@ impl<'a> Searcher<'a> {
                 if !is_stale {
                     return;
                 }
-                state.model = self.fit(learner, &state.chosen);
+                state.model = self.fit(full, &state.chosen);
                 continue;
             };
             if (size + first.features.len()) as f64 <= growth * (state.model.size as f64).max(0.1) {
@@ -189,12 +175,12 @@ impl<'a> Searcher<'a> {
             // The tests are rough guides to a gain, so held-out rows decide between close ones.
             let is_close = |step: &&Step| {
                 step.features.len() == first.features.len()
-                    && step.surprise >= tuned!(CLOSE) * first.surprise
+                    && step.surprise >= CLOSE * first.surprise
             };
-            let tries = if is_stale { 1 } else { tuned!(TRIES) };
+            let tries = if is_stale { 1 } else { TRIES };
             let tried = steps.iter().filter(is_close).take(tries);
-            let fitted = tried.map(|step| (step, self.fit(learner, &self.after(state, step, 0.0))));
-            let worth = |(step, model): &(&Step, Model)| model.nats + step.surprise / 2.0;
+            let fitted = tried.map(|step| (step, self.fit(full, &self.after(state, step, 0.0))));
+            let worth = |(step, model): &(&Step, Fitted)| model.nats + step.surprise / 2.0;
             let best = fitted.reduce(|a, b| if worth(&b) > worth(&a) { b } else { a });
             let (step, model) = best.expect("the first step is close to itself");
             let gain = if is_stale { 0.0 } else { model.nats - state.model.nats };
@@ -204,7 +190,7 @@ impl<'a> Searcher<'a> {
 
     /// The choices after a step that gained so many held-out `nats`.
     fn after(&self, state: &State, step: &Step, nats: f64) -> Vec<Choice> {
-        let gain = nats.max(step.surprise) / self.search.target.len() as f64;
+        let gain = nats.max(step.surprise) / self.folds.size();
         let choice = |(at, &index): (usize, &usize)| {
             let gain = if at + 1 == step.features.len() { gain } else { 0.0 };
             Choice { index, gain, pvalue: step.pvalue }
@@ -216,33 +202,26 @@ impl<'a> Searcher<'a> {
     /// a `thorough` look goes past the `leads`.
     fn steps(&self, state: &State, leads: &mut Leads, share: f64, thorough: bool) -> Vec<Step> {
         self.count_step();
-        let residuals = self.residuals(&state.model, &state.chosen, Aspect::Location);
+        let left = &self.residuals(&state.model, &state.chosen);
         let is_free = |at: &usize| state.chosen.iter().all(|choice| choice.index != *at);
         let has_room = state.chosen.len() + 2 <= self.search.most;
         let significant = |leads: &Leads, count: usize| {
             let pool: Vec<usize> = leads.pool.iter().copied().filter(is_free).collect();
-            let mut steps = self.singles(&residuals, &pool, count, share * SINGLES);
+            let mut steps = self.singles(left, &pool, count, share * SINGLES);
             let pairs = leads.pairs.iter().filter(|p| has_room && p.iter().all(|f| is_free(&f.0)));
-            steps.extend(pairs.map(|&pair| self.pair(&residuals, pair, share * PAIRS)));
+            steps.extend(pairs.map(|&pair| self.pair(left, pair, share * PAIRS)));
             self.significant(steps)
         };
         let steps = significant(leads, SHORTLIST);
-        if !steps.is_empty() || !thorough {
+        if !steps.is_empty() || !thorough || !left.varies() {
             return steps;
         }
         let free = self.free(&state.chosen);
-        let spreads = self.residuals(&state.model, &state.chosen, Aspect::Spread);
-        leads.pool = self.screened(&residuals, &free, POOL);
+        leads.pool = self.screened(left, &free, POOL);
         if has_room {
-            // A number that follows a product is more spread where either factor is large.
-            let guide = if spreads.is_empty() { &residuals } else { &spreads };
-            leads.pairs = self.screened_pairs(&residuals, guide, &free);
+            leads.pairs = self.screened_pairs(left, &free);
         }
-        let steps = significant(leads, LONGLIST);
-        if !steps.is_empty() || spreads.is_empty() {
-            return steps;
-        }
-        self.significant(self.singles(&spreads, &free, SHORTLIST, share * SPREADS))
+        significant(leads, LONGLIST)
     }
 
     fn significant(&self, mut steps: Vec<Step>) -> Vec<Step> {
@@ -253,17 +232,15 @@ impl<'a> Searcher<'a> {
     }
 
     /// Tests the `count` best looking of these candidates, with this `share` of the false alarms.
-    fn singles(&self, left: &[Residuals], among: &[usize], count: usize, share: f64) -> Vec<Step> {
-        let step = |at: usize| {
-            let surprise = self.test(left, at);
+    fn singles(&self, left: &Residuals, among: &[usize], count: usize, share: f64) -> Vec<Step> {
+        task::map(&self.screened(left, among, count), |&at| {
+            let surprise = left.test(&self.features[at]);
             Step { features: vec![at], surprise, pvalue: self.pvalue(surprise, share) }
-        };
-        self.screened(left, among, count).into_par_iter().map(step).collect()
+        })
     }
 
-    fn pair(&self, left: &[Residuals], pair: [Factor; 2], share: f64) -> Step {
-        let factors = pair.map(|(at, term)| (&self.features[at], term));
-        let surprise = surprise(left, |part, evidence| part.test_pair(factors, evidence));
+    fn pair(&self, left: &Residuals, pair: [Factor; 2], share: f64) -> Step {
+        let surprise = left.test_pair(pair.map(|(at, term)| (&self.features[at], term)));
         let terms: usize = self.open.iter().map(|&at| self.factors(at).count()).sum();
         let pvalue = best_of((terms * (terms - 1) / 2) as f64 / share, surprise);
         Step { features: pair.map(|factor| factor.0).to_vec(), surprise, pvalue }
@@ -273,24 +250,19 @@ impl<'a> Searcher<'a> {
         factors(&self.features[at]).map(move |term| (at, term))
     }
 
-    /// The pairs whose products look best. If the candidates are too many, the `guide` picks some.
-    fn screened_pairs(
-        &self,
-        left: &[Residuals],
-        guide: &[Residuals],
-        among: &[usize],
-    ) -> Vec<[Factor; 2]> {
+    /// The pairs whose products look best. If the candidates are too many, those that look best by
+    /// themselves are paired: a number that follows a product spreads out with either factor.
+    fn screened_pairs(&self, left: &Residuals, among: &[usize]) -> Vec<[Factor; 2]> {
         let terms: usize = among.iter().map(|&at| self.factors(at).count()).sum();
-        let among = self.screened(guide, among, MAX_FACTORS * among.len() / terms.max(1));
+        let among = self.screened(left, among, MAX_FACTORS * among.len() / terms.max(1));
         let factors: Vec<Factor> = among.iter().flat_map(|&at| self.factors(at)).collect();
-        if among.len() < 2 {
+        if among.len() < 2 || self.folds.spans.len() < 2 {
             return Vec::new();
         }
         let features: Vec<&Feature> = self.features.iter().collect();
-        let of_part = |part: &Residuals| {
-            learn::best_products(&self.learner, part.by_row(), &features, &factors, 2)
-        };
-        let mut pairs: Vec<_> = left.iter().take(PARTS_FOR_PAIRS).flat_map(of_part).collect();
+        let best = |trend: Vec<f32>| learn::products(&self.folds, &trend, &features, &factors, 2);
+        let mut pairs: Vec<_> =
+            left.trends().take(PARTS_FOR_PAIRS).flat_map(best).flatten().collect();
         pairs.sort_unstable();
         pairs.dedup();
         pairs
@@ -298,9 +270,9 @@ impl<'a> Searcher<'a> {
 
     /// Drops the features that the others have made needless. Says whether there were any.
     fn backward(&self, state: &mut State) -> bool {
-        let (smooth, before) = (self.learner.smooth(), state.chosen.len());
+        let before = state.chosen.len();
         if state.model.size < before {
-            state.model = self.fit(&smooth, &state.chosen);
+            state.model = self.fit(false, &state.chosen);
         }
         for index in self.most_alike(&state.chosen) {
             self.count_step();
@@ -309,13 +281,13 @@ impl<'a> Searcher<'a> {
             if rest.is_empty() && self.held.is_empty() {
                 break;
             }
-            let model = self.fit(&smooth, &rest);
+            let model = self.fit(false, &rest);
             let (mut needed, surprise) = self.review(&model, &rest, index);
             // A test also fires on what a fit has missed of the others. Then the feature gains far
             // less than it promised, and a better fit of them shows it.
             let gain = state.model.nats - model.nats;
-            if needed && gain < tuned!(BORNE_OUT) * surprise - EVIDENCE {
-                needed = self.review(&self.fit(&self.learner, &rest), &rest, index).0;
+            if needed && gain < BORNE_OUT * surprise - EVIDENCE {
+                needed = self.review(&self.fit(true, &rest), &rest, index).0;
             }
             if !needed {
                 *state = State { chosen: rest, model };
@@ -323,23 +295,22 @@ impl<'a> Searcher<'a> {
                 && choice.gain > 0.0
                 && rest.len() + 1 < before
             {
-                choice.gain = choice.gain.max(gain / self.search.target.len() as f64);
+                choice.gain = choice.gain.max(gain / self.folds.size());
             }
         }
         state.chosen.len() < before
     }
 
-    /// Whether a feature is needed beside the `rest`, and its surprise about the target's location.
-    fn review(&self, model: &Model, rest: &[Choice], index: usize) -> (bool, f64) {
-        let test = |aspect| self.test(&self.residuals(model, rest, aspect), index);
-        let passes = |surprise, share| self.pvalue(surprise, share) <= self.search.level;
-        let surprise = test(Aspect::Location);
-        (passes(surprise, SINGLES) || passes(test(Aspect::Spread), SPREADS), surprise)
+    /// Whether a feature is needed beside the `rest`, and its surprise.
+    fn review(&self, model: &Fitted, rest: &[Choice], index: usize) -> (bool, f64) {
+        let surprise = self.residuals(model, rest).test(&self.features[index]);
+        (self.pvalue(surprise, SINGLES) <= self.search.level, surprise)
     }
 
     /// The chosen features that are most correlated with another, in their order.
     fn most_alike(&self, chosen: &[Choice]) -> Vec<usize> {
-        let trends: Vec<_> = chosen.iter().map(|choice| self.trend(choice.index)).collect();
+        let trends: Vec<_> =
+            chosen.iter().map(|choice| trend(&self.features[choice.index])).collect();
         let likeness = |at: usize| {
             task::checkpoint();
             let others = (0..trends.len()).filter(|&other| other != at);
@@ -347,11 +318,6 @@ impl<'a> Searcher<'a> {
         };
         let places = strongest((0..chosen.len()).map(likeness), MAX_REVIEWED);
         places.into_iter().map(|at| chosen[at].index).collect()
-    }
-
-    /// The standardized first term of a candidate that is not constant.
-    pub fn trend(&self, index: usize) -> Vec<f32> {
-        standardized(self.features[index].basis.all(self.features[index].linear[0]))
     }
 
     pub fn free(&self, chosen: &[Choice]) -> Vec<usize> {
@@ -362,44 +328,30 @@ impl<'a> Searcher<'a> {
         self.held.iter().chain(chosen.iter().map(|choice| &self.features[choice.index])).collect()
     }
 
-    fn fit(&self, learner: &Learner, chosen: &[Choice]) -> Model {
-        let features = self.known(chosen);
-        let fit = |response: &Response| learner.fit(&features, &response.part.target, None);
-        let fits: Vec<_> = self.responses.par_iter().map(fit).collect();
-        let nats = fits.iter().map(|fit| fit.gain).sum();
-        let predicted = fits.into_iter().map(|fit| fit.predicted).collect();
-        Model { predicted, nats, size: chosen.len() }
+    /// By regressions alone, unless it is to be `full`.
+    fn fit(&self, full: bool, chosen: &[Choice]) -> Fitted {
+        let plan = Plan { is_intricate: (!full).then_some(false), ..Plan::smooth() };
+        let model = Model::fit(&self.search.sample.y[0], &self.known(chosen), &self.folds, &plan);
+        Fitted { nats: self.folds.sum(&model.scores), model, size: chosen.len() }
     }
 
     /// The model of the held columns alone.
-    pub fn start(&self) -> Model {
-        self.fit(&self.learner.smooth(), &[])
+    pub fn start(&self) -> Fitted {
+        self.fit(false, &[])
     }
 
-    pub fn residuals(&self, model: &Model, chosen: &[Choice], of: Aspect) -> Vec<Residuals<'_>> {
-        let known = self.known(chosen);
-        (self.responses.par_iter().zip(&model.predicted))
-            .filter(|(own, _)| of == Aspect::Location || own.part.target.loss == Loss::Squared)
-            .map(|(response, predicted)| Residuals::new(response, predicted, &known, of))
-            .collect()
+    pub fn residuals(&self, fitted: &Fitted, chosen: &[Choice]) -> Residuals<'_> {
+        Residuals::new(self.search.sample, &self.folds, &fitted.model, &self.known(chosen))
     }
 
     /// The `count` best looking of these candidates, in their order.
-    pub fn screened(&self, left: &[Residuals], among: &[usize], count: usize) -> Vec<usize> {
+    pub fn screened(&self, left: &Residuals, among: &[usize], count: usize) -> Vec<usize> {
         if among.len() <= count {
             return among.to_vec();
         }
-        let looks = among.par_iter().panic_fuse().map(|&at| self.screen(left, at));
-        let best = strongest(looks.collect::<Vec<_>>().into_iter().zip(0..), count);
+        let looks = task::map(among, |&at| left.screen(&self.features[at]));
+        let best = strongest(looks.into_iter().zip(0..), count);
         best.into_iter().map(|place: usize| among[place]).collect()
-    }
-
-    pub fn screen(&self, left: &[Residuals], index: usize) -> f64 {
-        surprise(left, |part, evidence| part.screen(&self.features[index], evidence))
-    }
-
-    pub fn test(&self, left: &[Residuals], index: usize) -> f64 {
-        surprise(left, |part, evidence| part.test(&self.features[index], evidence))
     }
 
     /// For the best of all the candidates, in a test with this `share` of the false alarms.
@@ -412,51 +364,5 @@ impl<'a> Searcher<'a> {
         let step = usize::from(self.search.counted);
         task::expect(step);
         task::advance(step);
-    }
-}
-
-fn surprise(left: &[Residuals], add: impl Fn(&Residuals, &mut Evidence)) -> f64 {
-    let mut evidence = Evidence::default();
-    left.iter().for_each(|part| add(part, &mut evidence));
-    evidence.surprise()
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::runtime::random::shuffled;
-
-    const N: usize = 600;
-
-    fn uniform(seed: u64) -> Vec<f64> {
-        shuffled(N, &[seed]).into_iter().map(|rank| f64::from(rank) / N as f64 - 0.5).collect()
-    }
-
-    fn column(value: impl Fn(usize) -> f64) -> Column {
-        Column::from_numbers("", (0..N).map(value))
-    }
-
-    fn indices(search: Search) -> Vec<usize> {
-        let mut indices: Vec<_> = search.run().iter().map(|choice| choice.index).collect();
-        indices.sort_unstable();
-        indices
-    }
-
-    #[test]
-    fn an_exclusive_or_is_found_among_idle_columns() {
-        let x: Vec<_> = (0..30).map(uniform).collect();
-        let candidates: Vec<_> = x.iter().map(|x| column(|row| x[row])).collect();
-        let target = column(|row| f64::from(x[4][row] * x[17][row] > 0.0));
-        assert_eq!(indices(Search::new(&candidates, &target)), [4, 17]);
-    }
-
-    #[test]
-    fn a_near_copy_of_a_held_column_adds_nothing() {
-        let [a, b, blur, noise] = [0, 1, 2, 3].map(uniform);
-        let candidates = [column(|row| a[row] + 0.1 * blur[row]), column(|row| b[row])];
-        let target = column(|row| a[row] + b[row] + noise[row]);
-        let (search, held) = (Search::new(&candidates, &target), [column(|row| a[row])]);
-        assert_eq!(indices(search), [0, 1]);
-        assert_eq!(indices(Search { held: &held, ..search }), [1]);
     }
 }

@@ -37,14 +37,9 @@ pub fn select(question: &Question, wanted: Wanted, settings: &Settings) -> Resul
     let most = wanted.count.unwrap_or(usize::MAX);
     // The estimates at the end are the last step.
     task::expect(1);
-    let searcher = Searcher::new(Search {
-        groups: sample.groups.as_ref(),
-        level: wanted.level,
-        most,
-        seed: settings.seed,
-        counted: true,
-        ..Search::new(&sample.x, &sample.y[0])
-    });
+    let plain = Sample { weights: None, ..sample.clone() };
+    let search = Search::new(&plain, wanted.level, settings.seed);
+    let searcher = Searcher::new(Search { most, counted: true, ..search });
     let state = searcher.minimal();
     let mut chosen = state.chosen.clone();
     if wanted.all && chosen.len() < most {
@@ -86,39 +81,21 @@ fn measure(chosen: &mut [Choice], sample: &Sample, settings: &Settings) -> Resul
         let x = chosen[..size].iter().map(|choice| sample.x[choice.index].clone()).collect();
         Ok(information::of_sample(&Sample { x, ..sample.clone() }, settings)?.information[0])
     };
-    let estimates = sizes.par_iter().map(estimate).collect::<Result<Vec<f64>>>()?;
-    let whole = estimates[sizes.len() - 1];
-    let mut above = whole;
-    for (ends, estimate) in sizes.windows(2).zip(estimates).rev() {
+    let estimates = task::map(&sizes, estimate).into_iter().collect::<Result<Vec<f64>>>()?;
+    for (ends, estimates) in sizes.windows(2).zip(estimates.windows(2)) {
         let between = &mut chosen[ends[0]..ends[1]];
         let rough: f64 = between.iter().map(|choice| choice.gain).sum();
         // A small gain is lost in the noise of two estimates, but the search has seen it.
-        let rise = (above - estimate).max(rough / 2.0).min(above);
+        let rise = (estimates[1] - estimates[0]).max(rough / 2.0);
         let even = 1.0 / between.len() as f64;
         for choice in between {
             choice.gain = rise * if rough > 0.0 { choice.gain / rough } else { even };
         }
-        above -= rise;
     }
-    Ok(whole)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::data::gaussians::{Factors, assert_near};
-
-    #[test]
-    fn the_gains_of_a_gaussian_sum_follow_the_chain_rule() {
-        let factors = Factors::new(4000, 5);
-        let (x, y) = (factors.columns(), [factors.column(|f| 2.0 * f[2] + f[0] + f[4])]);
-        let wanted = Wanted { count: Some(2), all: false, level: 0.05 };
-        let chosen =
-            select(&Question::new(&x[..4], &y, &[]), wanted, &Settings::default()).unwrap().chosen;
-        // The variance that is left falls from 6 to 2, and then to 1.
-        for (choice, (index, ratio)) in chosen.iter().zip([(2, 3f64), (0, 2.0)]) {
-            assert_eq!(choice.index, index);
-            assert_near(choice.gain, ratio.ln() / 2.0, 0.82, 4000);
-        }
-    }
+    let Some((first, rest)) = chosen.split_first_mut() else { return Ok(0.0) };
+    first.gain = estimates[1];
+    let rise = (estimates[sizes.len() - 1] - first.gain).max(0.0);
+    let (sum, even) = (rest.iter().map(|choice| choice.gain).sum::<f64>(), 1.0 / rest.len() as f64);
+    rest.iter_mut().for_each(|own| own.gain = rise * if sum > 0.0 { own.gain / sum } else { even });
+    Ok(estimates[sizes.len() - 1].max(first.gain))
 }

@@ -13,10 +13,9 @@ use rustfft::num_complex::Complex64;
 use super::spectrum::{Periodogram, functions};
 use super::timeline::Timeline;
 use crate::data::Column;
-use crate::learn::zero_outside;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
-use crate::stats::linear::{add_scaled, mean, product};
+use crate::stats::linear::{add_scaled, mean, product, zero_gaps};
 
 /// Each takes a column of the condition.
 const MAX_CYCLES: usize = 3;
@@ -101,7 +100,7 @@ pub fn cycles(series: &[Column], timeline: &Timeline) -> Vec<Cycle> {
     let (periodogram, resolution) = (Periodogram::new(2 * longest), 1.0 / longest as f64);
     let signals = |at: usize| {
         let most = if series[at].is_nominal() { 4 } else { 2 };
-        functions(&series[at], most).into_iter().map(zero_outside)
+        functions(&series[at], most).into_iter().map(zero_gaps)
     };
     let lines_of = |series: usize| {
         let (periodogram, size) = (&periodogram, periodogram.size());

@@ -16,6 +16,7 @@ use crate::estimate::Settings;
 use crate::estimate::information::{self, Bounded, Measure};
 use crate::estimate::thinning::{Pairing, Thinning};
 use crate::estimate::value::Estimate;
+use crate::inference::blocks::Blocks;
 use crate::inference::expansion::Expansion;
 use crate::inference::independence;
 use crate::inference::min_p::{self, Resamples};
@@ -94,10 +95,8 @@ pub fn lagged(
 
     task::expect(lags.len());
     let sides = x_side.zip(y_side).filter(|_| count > 0 && !is_itself);
-    let test = sides.map(|(x, y)| {
-        let rows = Partition::whole(y.functions[0].len());
-        ScoreTest::new([x, y], rows, 0, None)
-    });
+    let sides = sides.map(|(x, y)| (Blocks::whole(y.functions[0].len()), [x, y]));
+    let test = sides.as_ref().map(|(rows, sides)| ScoreTest::new(sides.each_ref(), rows));
     // One more than asked for, since a lag is no null for itself.
     let null_at = |test, lag| surrogates.null(test, lag, count + 1, settings.seed);
     let is_shared = !(by_lag && surrogates.swaps_trials());

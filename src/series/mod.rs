@@ -5,7 +5,6 @@
 
 mod clock;
 mod cycle;
-mod flow;
 mod lagged;
 mod network;
 mod serial;

@@ -148,9 +148,10 @@ impl Parents<'_> {
         }
         let [candidates, known] = [among, known]
             .map(|pasts| embed(pasts, times).iter().map(Column::gaps_as_value).collect::<Vec<_>>());
-        let held = &[known, self.clock.columns(times)].concat();
-        let search = Search::new(&candidates, &target);
-        Search { held, groups, level, seed: self.seed, ..search }.run()
+        let held = [known, self.clock.columns(times)].concat();
+        let sample =
+            Sample { groups: groups.cloned(), ..Sample::new(&candidates, &[target], &held) };
+        Search::new(&sample, level, self.seed).run()
     }
 }
 

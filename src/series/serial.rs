@@ -12,14 +12,13 @@ use rayon::prelude::*;
 
 use super::spectrum::{Periodogram, at_times, functions};
 use super::trend::{prewhitened, times};
-use crate::data::{Column, MIN_ROWS, distinct, select};
+use crate::data::{Column, MIN_ROWS, Sample, distinct, select};
 use crate::estimate::Settings;
 use crate::estimate::table::Table;
-use crate::inference::conditional;
-use crate::learn::zero_outside;
+use crate::inference::expansion::Functions;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
-use crate::stats::linear::{dot, product};
+use crate::stats::linear::{dot, product, zero_gaps};
 use crate::stats::tail::{self, Component};
 
 /// The functions of each column that are correlated.
@@ -64,8 +63,9 @@ fn adjusted(column: &Column, given: &[Column], settings: &Settings) -> Vec<Vec<f
     if given.is_empty() || known.is_constant() || times.len() < MIN_ROWS {
         return functions(column, FUNCTIONS);
     }
-    let condition = settings.fits.condition(&given, None, settings.seed);
-    let residuals = conditional::functions(&[settings.fits.adjusted(&known, &condition)]);
+    let condition = settings.fits.condition(&Sample::new(&given, &[], &given), settings.seed);
+    let adjusted = settings.fits.adjusted(&known, &condition, None);
+    let residuals = Functions::of_residuals(adjusted.models[0].residuals.iter(), FUNCTIONS);
     at_times(residuals, &times, column.len(), FUNCTIONS)
 }
 
@@ -122,7 +122,7 @@ impl Signal {
     fn new(mut values: Vec<f32>, periodogram: &Periodogram) -> Self {
         let (centre, n) = (known_mean(&values), values.len() as f64);
         values.iter_mut().for_each(|value| *value -= centre);
-        let mut values = zero_outside(values);
+        let mut values = zero_gaps(values);
         let scale = (n / dot(&values, &values).max(1e-12)).sqrt() as f32;
         values.iter_mut().for_each(|value| *value *= scale);
 

@@ -6,11 +6,11 @@ use rustfft::num_complex::Complex32;
 use rustfft::{Fft, FftPlanner};
 
 use super::trend::times;
-use crate::data::{Column, MIN_ROWS, Partition};
+use crate::data::{Column, MIN_ROWS};
+use crate::inference::blocks::Blocks;
 use crate::inference::expansion::Functions;
-use crate::learn::spread;
 use crate::runtime::task::checkpoint;
-use crate::stats::linear::Span;
+use crate::stats::linear::scatter;
 
 pub struct Periodogram(Arc<dyn Fft<f32>>);
 
@@ -46,9 +46,8 @@ pub fn functions(series: &Column, most: usize) -> Vec<Vec<f32>> {
 
 /// The same for any functions, which are listed at these `times` of so many `steps`.
 pub fn at_times(functions: Functions, times: &[u32], steps: usize, most: usize) -> Vec<Vec<f32>> {
-    let all = functions.expand(&Partition::whole(times.len()), &Span::default()).functions;
-    let varying = all.iter().filter(|values| values.iter().any(|&value| value != 0.0));
-    varying.take(most).map(|values| spread(values, times, steps)).collect()
+    let all = functions.expand(&Blocks::whole(times.len())).functions;
+    all.iter().take(most).map(|values| scatter(values, times, steps, f32::NAN)).collect()
 }
 
 #[cfg(test)]

@@ -174,12 +174,13 @@ pub fn circle(side: &Expansion, times: &[u32], n: usize) -> usize {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::{Column, Partition};
+    use crate::data::Column;
+    use crate::inference::blocks::Blocks;
 
     #[test]
     fn a_cycle_is_joined_after_whole_periods() {
         let cycle = Column::from_numbers("x", (0..1000).map(|time| f64::from(time % 23)));
-        let side = Expansion::plain(&[cycle], &Partition::whole(1000));
+        let side = Expansion::plain(&[cycle], &Blocks::whole(1000), &[]);
         assert_eq!(circle(&side, &(0..1000).collect::<Vec<_>>(), 1000) % 23, 0);
     }
 

@@ -1,28 +1,26 @@
 //! Transfer entropy (Schreiber, 2000): I(the source's past; target[t] | the target's past, other
 //! series' pasts, and the [`Clock`]).
 //!
-//! It is the conditional information of a delay embedding, with blocks of time as groups, or that
-//! of a [`Flow`]. The test flips the signs of those blocks, which holds however the source follows
+//! It is the conditional information of a delay embedding, with blocks of time as groups.
+//! The test flips the signs of those blocks, which holds however the source follows
 //! the target's past. Where the residuals remember too much for that, it also shifts the source's,
 //! which holds for unrelated series of any memory. Trials are swapped instead. The p-value is the
 //! larger.
 
 use super::clock::Clock;
-use super::flow::Flow;
 use super::network::Parents;
 use super::surrogates::Surrogates;
 use super::timeline::{Timeline, embed, pasts};
 use super::with_gaps;
-use crate::data::{Column, Question, Sample, Unknown, distinct};
+use crate::data::{Column, Question, Sample, Unknown};
 use crate::estimate::Settings;
-use crate::estimate::information::{self, Bounded, Measure};
-use crate::inference::conditional::test_of;
+use crate::estimate::information::{self, Measure};
+use crate::inference::conditional::Prepared;
 use crate::inference::expansion::Expansion;
 use crate::inference::min_p::{self, Resamples};
-use crate::learn::spread;
 use crate::runtime::error::{Limit, Result};
 use crate::runtime::tuning::tuned;
-use crate::stats::linear::{dot, gather};
+use crate::stats::linear::{dot, gather, scatter};
 
 /// Blocks that span so many autocorrelation times are as good as independent.
 const MEMORIES_PER_BLOCK: f64 = 8.0;
@@ -76,18 +74,10 @@ pub fn transfer(
     let clock = clock.columns(&times);
     let held = [&state[..], &clock].concat();
     let sample = Sample { groups: timeline.blocks(&times), ..Sample::new(&source, &target, &held) };
-    let flow = Flow::new(&distinct(&source, &state), &target, &state, &clock);
-    let measure = match &flow {
-        None => information::of_sample(&sample, settings)?,
-        Some(flow) => {
-            let moves = Surrogates::new(timeline, timeline.longest(), times.clone(), times.clone());
-            let estimates = flow.estimate(&moves, &times, settings)?;
-            Measure::new(Bounded::of(&sample, estimates), times.len(), settings)
-        }
-    };
+    let measure = information::of_sample(&sample, settings)?;
     let pvalue = match count {
         0 => f64::NAN,
-        _ => pvalue(&sample.reduced(), flow.as_ref(), &times, timeline, count, settings),
+        _ => pvalue(&sample.reduced(), &times, timeline, count, settings),
     };
     Ok((measure, pvalue))
 }
@@ -108,29 +98,25 @@ fn history(y: &[Column], lag: usize, clock: &Clock, timeline: &Timeline, seed: u
 
 fn pvalue(
     sample: &Sample,
-    flow: Option<&Flow>,
     times: &[u32],
     timeline: &Timeline,
     count: usize,
     settings: &Settings,
 ) -> f64 {
-    let test = flow.map_or_else(|| test_of(sample, settings), Flow::test);
-    let Some(mut test) = test else { return 1.0 };
-    test.drop_tables();
-    // A flow's p-value is at least that of its surrogates, so the closed form will do here.
-    let flips = Resamples { count: if flow.is_some() { 0 } else { count }, counted: true };
-    let flipped = test.pvalue(flips, settings.seed);
-    let by_place = gather(times, &test.blocks.rows);
+    let Some(mut prepared) = Prepared::new(sample, settings) else { return 1.0 };
+    // A table's counts would keep the memory that the condition takes out.
+    prepared.sides[0].cells.clear();
+    let (test, blocks) = (prepared.test(), &prepared.blocks.partition);
+    let flipped = test.pvalue(Resamples { count, counted: true }, settings.seed);
+    let by_place = gather(times, &blocks.rows);
     let surrogates = Surrogates::new(timeline, timeline.longest(), by_place.clone(), by_place);
     let block = sample.groups.as_ref().map_or(1, |blocks| blocks.typical_size()) as f64;
-    let forgets = |side| tuned!(MEMORIES_PER_BLOCK) * memory(side, &test.blocks.rows) <= block;
-    // A flow's test compares neighbours in its state, and makes no allowance for memory.
-    let needs_surrogates = flow.is_some() || surrogates.swaps_trials();
-    if flipped > IDLE || !needs_surrogates && test.sides.iter().all(forgets) {
+    let forgets = |side| tuned!(MEMORIES_PER_BLOCK) * memory(side, &blocks.rows) <= block;
+    if flipped > IDLE || !surrogates.swaps_trials() && prepared.sides.iter().all(forgets) {
         return flipped;
     }
     // Centring shrinks both sides, and only in the data does it do so along the same directions.
-    let shrinkage = (test.blocks.freedom() as f64 / times.len() as f64).powi(2);
+    let shrinkage = (blocks.freedom() as f64 / times.len() as f64).powi(2);
     let observed: Vec<_> = test.observed().iter().map(|size| size * shrinkage).collect();
     let null = surrogates.null(&test, 0, count, settings.seed);
     flipped.max(min_p::pvalue(&test.weights(), &observed, null.iter().map(|draw| &draw.1)))
@@ -142,7 +128,7 @@ fn pvalue(
 fn memory(side: &Expansion, rows: &[u32]) -> f64 {
     const FEWEST_BATCHES: usize = 64;
     let of_function = |values: &Vec<f32>| {
-        let (mut sums, mut longest) = (spread(values, rows, rows.len()), 1.0f64);
+        let (mut sums, mut longest) = (scatter(values, rows, rows.len(), 0.0), 1.0f64);
         while sums.len() >= 2 * FEWEST_BATCHES {
             sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
             longest = longest.max(dot(&sums, &sums) / rows.len() as f64);

@@ -3,7 +3,8 @@
 
 use std::f32::consts::PI;
 
-use crate::data::{Column, MIN_ROWS, NormalScores, Partition, complete_rows, distinct, select};
+use crate::data::{Column, MIN_ROWS, NormalScores, complete_rows, distinct, select};
+use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::Basis;
@@ -62,7 +63,7 @@ impl Series {
 
     /// The side that the columns make without their slow course, unless that leaves nothing.
     pub fn steadied(&self) -> Option<Expansion> {
-        let rows = Partition::whole(self.times.len());
+        let rows = Blocks::whole(self.times.len());
         let slow = self.drifts().then(|| shapes(&self.times, slow_shapes(self.times.len())));
         let steadied = |(column, drift): &(Column, Option<f64>)| match &slow {
             Some(slow) if drift.is_some() && column.atoms().is_none() => {
@@ -81,8 +82,11 @@ impl Series {
         let columns = distinct(&self.columns.iter().map(steadied).collect::<Vec<_>>(), &[]);
         let expand = || {
             slow.as_ref().map_or_else(
-                || Expansion::plain(&columns, &rows),
-                |slow| Functions::of_columns(&columns).expand(&rows, slow),
+                || Expansion::plain(&columns, &rows, &[]),
+                |slow| {
+                    Functions::of_columns(&columns)
+                        .expand(&Blocks { known: slow.clone(), ..rows.clone() })
+                },
             )
         };
         (!columns.is_empty()).then(expand).filter(Expansion::varies)

@@ -2,7 +2,8 @@
 //!
 //! With u a value's mid-rank over n, the functions are its normal score, the square of that, and
 //! the cosine basis cos(k pi u), as in Neyman's smooth test. Labels, atoms and gaps have
-//! indicators. All depend on values alone, never on how ties are broken.
+//! indicators. A column that has kept its values adds those, and their squares. No function depends
+//! on how ties are broken.
 
 use std::cmp::Reverse;
 use std::f32::consts::PI;
@@ -17,6 +18,8 @@ pub const MAX_INDICATORS: usize = 16;
 pub enum Term {
     Score,
     Square,
+    Value,
+    SquaredValue,
     Cosine(usize),
     /// Whether the row is at this level.
     Is(u32),
@@ -29,6 +32,8 @@ pub struct Basis {
     /// For each level, its mean normal score, and u. A gap has those of the median.
     scores: Vec<f32>,
     shares: Vec<f32>,
+    /// Its [`standard_values`], or none.
+    values: Vec<f32>,
 }
 
 impl Basis {
@@ -45,7 +50,12 @@ impl Basis {
             scores.insert(level, 0.0);
             shares.insert(level, 0.5);
         }
-        Self { column: column.clone(), counts, scores, shares }
+        let values = column.values().map(standard_values).unwrap_or_default();
+        Self { column: column.clone(), counts, scores, shares, values }
+    }
+
+    pub fn has_values(&self) -> bool {
+        !self.values.is_empty() && self.bends()
     }
 
     /// Whether the column has an order that a curve could follow.
@@ -114,6 +124,8 @@ impl Basis {
         match term {
             Term::Score => levels.map(|level| self.scores[level as usize]).collect(),
             Term::Square => levels.map(|level| self.scores[level as usize].powi(2)).collect(),
+            Term::Value => levels.map(|level| self.values[level as usize]).collect(),
+            Term::SquaredValue => levels.map(|level| self.values[level as usize].powi(2)).collect(),
             Term::Is(wanted) => levels.map(|level| f32::from(level == wanted)).collect(),
             Term::Cosine(k) => {
                 let mut values: Vec<f32> =
@@ -131,6 +143,17 @@ impl Basis {
     fn values(&self) -> usize {
         self.counts.len() - usize::from(self.column.gap().is_some())
     }
+}
+
+/// Ascending values, about their median and in units that make a Gaussian's standard. The NaN of a
+/// gap becomes 0, and no wild value lies so far out that its fourth power would overflow.
+pub fn standard_values(values: &[f64]) -> Vec<f32> {
+    let known = &values[usize::from(values[0].is_nan())..];
+    let last = known.len() - 1 - usize::from(known[known.len() - 1].is_nan());
+    // Halves, whose differences cannot overflow.
+    let [low, middle, high] = [last / 4, last / 2, last - last / 4].map(|at| known[at] / 2.0);
+    let standard = |value: &f64| 1.349 * ((value / 2.0 - middle) / (high - low)).clamp(-1e5, 1e5);
+    values.iter().map(standard).map(|v| if v.is_nan() { 0.0 } else { v as f32 }).collect()
 }
 
 /// The normal scores of `values`, which rise with them.
@@ -154,7 +177,7 @@ pub fn middles(sizes: &[u32]) -> impl Iterator<Item = f64> {
 
 /// cos(pi t) for t >= 0, by the sine's Taylor series, which the compiler can vectorize.
 #[inline(always)]
-fn cos_pi(t: f32) -> f32 {
+pub fn cos_pi(t: f32) -> f32 {
     // Adding and taking away 1.5 * 2^23 rounds to a whole number.
     let turns = (t * 0.5 + 12_582_912.0) - 12_582_912.0;
     let x = PI * (0.5 - (t - 2.0 * turns).abs());

@@ -62,6 +62,19 @@ pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
     rows.iter().map(|&row| values[row as usize]).collect()
 }
 
+/// `values` at `rows` of `n`, and `outside` at the others.
+pub fn scatter(values: &[f32], rows: &[u32], n: usize, outside: f32) -> Vec<f32> {
+    let mut all = vec![outside; n];
+    rows.iter().zip(values).for_each(|(&row, &value)| all[row as usize] = value);
+    all
+}
+
+/// The values with 0 in place of NaN.
+pub fn zero_gaps(mut values: Vec<f32>) -> Vec<f32> {
+    values.iter_mut().filter(|value| value.is_nan()).for_each(|value| *value = 0.0);
+    values
+}
+
 pub fn mean(values: &[f32]) -> f64 {
     let (blocks, rest) = values.as_chunks::<8>();
     let add = |sums: [f64; 8], block: &[f32; 8]| {
@@ -101,16 +114,19 @@ impl Span {
 
     /// Adds what is new in `values` as an axis, unless that is rounding error. Says whether it did.
     pub fn extend(&mut self, values: Vec<f32>) -> bool {
+        self.extend_beside(&Self::default(), values).is_some()
+    }
+
+    /// The same, for a span that is kept orthogonal to a `known` one. Gives the new part's sum of
+    /// squares.
+    pub fn extend_beside(&mut self, known: &Self, values: Vec<f32>) -> Option<f64> {
         let before = dot(&values, &values);
-        let mut rest = self.residuals(values);
-        let left = dot(&rest, &rest);
-        let is_new = left > (1e-4 * before).max(1e-8);
-        if is_new {
-            let scale = (rest.len() as f64 / left).sqrt() as f32;
-            rest.iter_mut().for_each(|value| *value *= scale);
-            self.axes.push(rest);
-        }
-        is_new
+        let mut rest = self.residuals(known.residuals(values));
+        let left = Some(dot(&rest, &rest)).filter(|&left| left > (1e-4 * before).max(1e-8))?;
+        let scale = (rest.len() as f64 / left).sqrt() as f32;
+        rest.iter_mut().for_each(|value| *value *= scale);
+        self.axes.push(rest);
+        Some(left)
     }
 }
 

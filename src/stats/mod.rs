@@ -3,6 +3,7 @@
 pub mod basis;
 pub mod contingency;
 pub mod linear;
+pub mod normal;
 pub mod smooth_test;
 pub mod stepwise;
 pub mod tail;

@@ -4,7 +4,7 @@
 //! Cholesky factor of the Gram matrix, so that it costs nothing in the number of rows.
 
 /// A candidate with less than this share of its square left adds only rounding error.
-const COLLINEAR: f64 = 3e-4;
+const COLLINEAR: f64 = 2e-5;
 
 #[derive(Debug, Clone)]
 pub struct Stepwise {

@@ -21,10 +21,20 @@ pub struct Component {
 /// independent, and cautious if they overlap.
 pub fn combined(components: &[Component]) -> f64 {
     let total: f64 = components.iter().map(|component| component.weight).sum();
-    let alone = |component: &Component| {
-        -((-(-component.surprise.max(0.0)).exp()).ln_1p() * total / component.weight).exp_m1()
-    };
-    components.iter().map(alone).fold(1.0, f64::min).max(LEAST_PVALUE)
+    let alone = |component: &Component| best_of(total / component.weight, component.surprise);
+    components.iter().map(alone).fold(1.0, f64::min)
+}
+
+/// -ln of [`combined`]. Far in the tail that is Bonferroni's rule, which cannot underflow.
+pub fn combined_surprise(components: &[Component]) -> f64 {
+    let total: f64 = components.iter().map(|component| component.weight).sum();
+    let alone = |component: &Component| component.surprise + (component.weight / total).ln();
+    components.iter().map(alone).fold(-combined(components).ln(), f64::max)
+}
+
+/// The p-value of the best of so many `tries`, by the same rule.
+pub fn best_of(tries: f64, surprise: f64) -> f64 {
+    (-((-(-surprise.max(0.0)).exp()).ln_1p() * tries).exp_m1()).max(LEAST_PVALUE)
 }
 
 /// Of a standard normal above `z`.

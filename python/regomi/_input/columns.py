@@ -36,6 +36,8 @@ class Column(NamedTuple):
     name: str
     values: NDArray[np.float64] | NDArray[np.uint64] | Sparse
     nominal: bool
+    ordinal: bool = False
+    """The values say nothing but their order, as the codes of ordered categories do."""
 
     def dense(self) -> NDArray[Any]:
         return self.values.dense() if isinstance(self.values, Sparse) else self.values
@@ -73,22 +75,25 @@ class Source(NamedTuple):
         if self.sparse is not None:
             return Column(self.name, self.sparse, self.unordered)
         values, kind = self.values, self.values.dtype.kind
-        nominal = self.unordered or kind in "SU"
+        nominal, ordinal = self.unordered or kind in "SU", self.categories
         keys: NDArray[Any]
         if kind == "f" and values.itemsize <= 8:
             keys = np.require(values, np.float64, "A")
         elif kind in "biu":
-            keys = _integer_keys(values)
+            keys, is_dense = _integer_keys(values)
+            ordinal |= is_dense
         elif kind in "mM":
-            keys = np.where(np.isnat(values), MISSING_KEY, _integer_keys(values.astype(np.int64)))
+            known = ~np.isnat(values)
+            keys, ordinal = _integer_keys(values[known].astype(np.int64))
+            keys = _spread(keys, known)
         elif kind in "fSU":
-            keys = np.where(values != values, MISSING_KEY, _dense_keys(values))
+            keys, ordinal = np.where(values != values, MISSING_KEY, _dense_keys(values)), True
         elif kind in "OT":
-            keys, are_labels = _object_keys(values.astype(object, copy=False), self.name)
-            nominal |= are_labels
+            keys, are_labels, is_dense = _object_keys(values.astype(object, copy=False), self.name)
+            nominal, ordinal = nominal or are_labels, ordinal or is_dense
         else:
             raise TypeError(f"{self.name} has type {values.dtype}, which has no order")
-        return Column(self.name, self.spread(keys), nominal)
+        return Column(self.name, self.spread(keys), nominal, ordinal)
 
     def parsed(self) -> "Source":
         """Text as the numbers that it spells, if all of it does. Anything else stays as it is."""
@@ -162,26 +167,27 @@ def is_missing(value: Any) -> bool:
     return bool(value != value)
 
 
-def _integer_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
+def _integer_keys(values: NDArray[Any]) -> tuple[NDArray[np.uint64], bool]:
+    """The integers less a constant, or their ranks if they span too much; and whether it is that."""
     if values.itemsize <= 4:
-        return (values.astype(np.int64) + 2**31).view(np.uint64)
+        return (values.astype(np.int64) + 2**31).view(np.uint64), False
     if not len(values) or int(values.max()) - int(values.min()) >= int(MISSING_KEY):
-        return _dense_keys(values)
+        return _dense_keys(values), True
     keys = values.astype(np.uint64)
     keys -= np.uint64(int(values.min()) % 2**64)
-    return keys
+    return keys, False
 
 
 def _dense_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
     return np.unique(values, return_inverse=True)[1].astype(np.uint64)
 
 
-def _object_keys(objects: NDArray[Any], name: str) -> tuple[NDArray[Any], bool]:
-    """Keys or floats for Python objects, and whether they are labels."""
+def _object_keys(objects: NDArray[Any], name: str) -> tuple[NDArray[Any], bool, bool]:
+    """Keys or floats for Python objects, whether they are labels, and whether the keys are ranks."""
     values = objects.tolist()
     kinds = set(map(type, values))
     if found := stand_ins(objects, kinds):
-        return _spread(*found), False
+        return _spread(*found), False, False
     values = [_plain(value) for value in values] if _need_care(kinds) else values
     try:
         distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
@@ -203,7 +209,20 @@ def _object_keys(objects: NDArray[Any], name: str) -> tuple[NDArray[Any], bool]:
         except TypeError as error:
             raise TypeError(f"{name} mixes values that have no common order: {error}") from None
     keys, missing = {value: key for key, value in enumerate(distinct)}, int(MISSING_KEY)
-    return np.array([keys.get(value, missing) for value in values], np.uint64), bool(labels)
+    ranks = np.array([keys.get(value, missing) for value in values], np.uint64)
+    if ordered and len(distinct) > 2 and (amounts := _amounts(distinct)) is not None:
+        return np.append(amounts, np.nan)[np.minimum(ranks, len(distinct))], False, False
+    return ranks, bool(labels), True
+
+
+def _amounts(ascending: list[Any]) -> NDArray[np.float64] | None:
+    """How far each value lies above the first, if they have differences that floats tell apart."""
+    try:
+        steps = [value - ascending[0] for value in ascending]
+        amounts = np.array([step / steps[-1] for step in steps], np.float64)
+    except (TypeError, ArithmeticError, ValueError):
+        return None
+    return amounts if len(amounts) and (np.diff(amounts) > 0).all() else None
 
 
 def _need_care(kinds: set[type]) -> bool:

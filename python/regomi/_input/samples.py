@@ -58,7 +58,8 @@ class Sample:
         """These rows, for measuring only: the values are those that the core ranks."""
         columns = [column.at(rows) for column in self.columns()]
         sources = [
-            Source(c.name, c.dense()[~c.gaps()], ~c.gaps(), unordered=c.nominal) for c in columns
+            Source(c.name, c.dense()[~c.gaps()], ~c.gaps(), c.ordinal, unordered=c.nominal)
+            for c in columns
         ]
         return replace(self, sources=sources, rows=len(rows), index=None)
 

@@ -51,11 +51,10 @@ def _each(
     return np.fromiter(map(function, objects), np.float64, len(objects)), is_exact
 
 
-_TIME = [24, 60, 60, 16, 256, 256]
 _ONE_TYPE: dict[type, Callable[[list[Any]], tuple[NDArray[Any], bool]]] = {
     Decimal: _core.decimal_floats,
     datetime.date: partial(_each, datetime.date.toordinal, True),
-    datetime.datetime: partial(_core.clock_keys, [256, 256, 13, 32, *_TIME]),
-    datetime.time: partial(_core.clock_keys, _TIME),
+    datetime.datetime: _core.clock_keys,
+    datetime.time: _core.clock_keys,
     datetime.timedelta: partial(_each, datetime.timedelta.total_seconds, False),
 }

@@ -104,7 +104,7 @@ def transfer_entropy(
     with reporting(progress, "resamples") as report:
         runner = options.runner(report)
         found = _core.transfer_entropy(question, trials, lags, count, options, runner)
-    return Significance(options.of(found, False), float(found.pvalue[0]))
+    return Significance(options.of(found, False), float(found.pvalue[0]), int(found.n[0]))
 
 
 def _lags(name: str, wanted: Any, first: int = 1) -> list[int]:

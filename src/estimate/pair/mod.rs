@@ -26,9 +26,6 @@ use crate::runtime::error::Result;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::{heuristic, tuned};
 
-/// In a small cell, columns agree by accident. A copy is taken for one if the chance of that is
-/// below about exp(-this).
-const NO_ACCIDENT: f64 = 20.0;
 /// Counts and spacings have a longer upper tail than their variance tells, which is raised by this.
 const LONG_TAIL: f64 = 1.5;
 /// What finer cells add must stand out from so many of their variances.
@@ -78,11 +75,6 @@ pub fn of_margins(x: &Margin, y: &Margin, settings: &Settings) -> Result<Vec<Est
         Method::Calibrated => refined(x, y, settings),
         _ => total::on_one_graph(&[column.clone(), y.column.clone()], settings),
     }
-}
-
-/// Whether two columns are copies, but on so few rows that they may be by chance.
-pub fn agree_by_accident(x: &Column, y: &Column) -> bool {
-    x.is_copy_of(y) && discrete_entropy(&x.counts(), 0.0) * (x.len() as f64) < NO_ACCIDENT
 }
 
 fn refined(x: &Margin, y: &Margin, settings: &Settings) -> Result<Vec<Estimate>> {

@@ -7,7 +7,6 @@
 use rayon::prelude::*;
 
 use super::Context;
-use super::learned::FOUND;
 use crate::data::{Column, MIN_ROWS, NormalScores, Partition};
 use crate::estimate::pair::{self, Margin};
 use crate::estimate::value::Estimate;
@@ -42,7 +41,7 @@ pub fn best(x: &[Column], y: &[Column], context: Context) -> (Estimate, Vec<usiz
     let is_clear = |found: Estimate| {
         let nats =
             if found.rest.exceeds(tuned!(DEVIATIONS)) { found.raw() } else { found.gaussian.value };
-        nats * (n / 2).min(most) as f64 > FOUND
+        nats * (n / 2).min(most) as f64 > 2.0 * crate::learn::EVIDENCE
     };
     let on_half = |at: usize| {
         let rows = halves.part(at);

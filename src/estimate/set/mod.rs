@@ -6,7 +6,6 @@
 //! apart.
 
 mod ksg;
-pub(super) mod learned;
 mod members;
 mod profile;
 mod spread;
@@ -14,18 +13,17 @@ mod whitened;
 
 pub use whitened::gaussian_part;
 
+use super::scores::Scores;
 use super::thinning::across_groups;
 use super::value::Estimate;
 use super::{GraphKind, Settings, pair};
-use crate::data::{Column, Partition, distinct, select};
-use crate::learn::{Feature, Learner};
+use crate::data::{Column, Partition, Sample, distinct, select};
+use crate::learn::{EVIDENCE, Feature, Folds, Plan, contrast};
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::tuning::{heuristic, tuned};
 
-/// Up to this many continuous columns, a graph sees any dependence that the learner could.
+/// Up to this many continuous columns, a graph sees any dependence that the model could.
 const SEEN_WHOLE: usize = 6;
-/// A link of a chain is read on a graph up to this many columns.
-const MAX_LINKED: usize = 10;
 /// So many columns of the narrower set at most are predicted one by one.
 const MAX_LINKS: usize = 4;
 /// A column counts by itself if it shares fewer nats with those before it.
@@ -47,19 +45,6 @@ impl Context<'_> {
         estimates.expect("only a k-MST fails, and it was refused")[0]
     }
 
-    pub fn learner(&self, n: usize) -> Learner {
-        Learner::new(n, self.groups, self.settings.seed)
-    }
-
-    /// `estimate` in the context of these rows alone.
-    pub fn within<T>(&self, rows: &[u32], estimate: impl FnOnce(Context) -> T) -> T {
-        let groups = self.groups.map(|groups| groups.select(rows));
-        estimate(Context {
-            groups: groups.as_ref().filter(|g| (2..rows.len()).contains(&g.len())),
-            ..*self
-        })
-    }
-
     /// An estimator for independent rows, on these rows.
     fn thinned(
         &self,
@@ -77,7 +62,7 @@ impl Context<'_> {
     }
 }
 
-/// Refuses a graph that cannot measure the learner's summaries.
+/// Refuses a graph that cannot measure the model's summaries.
 pub fn check(settings: &Settings) -> Result<()> {
     ensure!(
         settings.graph != GraphKind::Kmst,
@@ -90,58 +75,25 @@ pub fn check(settings: &Settings) -> Result<()> {
 pub fn estimate(x: &[Column], y: &[Column], context: Context) -> Estimate {
     match (x, y) {
         ([x], [y]) => context.pair(x, y),
-        (_, [y]) => against_one(x, y, context.learner(y.len()), context),
+        (_, [y]) => against_one(x, y, Plan::default(), context),
         _ => between(x, y, context),
     }
 }
 
 /// [`estimate`] for one of the many links of a chain, with less effort where the set is wide.
 pub fn link(x: &[Column], y: &Column, context: Context) -> Estimate {
-    let (x, learner) = (distinct(x, &[]), context.learner(y.len()));
-    match &x[..] {
+    match &distinct(x, &[])[..] {
         [x] => context.pair(x, y),
-        _ if x.len() < tuned!(SEEN_WHOLE) => against_one(&x, y, learner, context),
-        _ => {
-            let graph = (x.len() < tuned!(MAX_LINKED)).then(|| by_graph(&x, y, context)).flatten();
-            graph
-                .into_iter()
-                .fold(against_one(&x, y, learner.smooth(), context), Estimate::or_higher)
-        }
+        x if x.len() < tuned!(SEEN_WHOLE) => against_one(x, y, Plan::default(), context),
+        x => against_one(x, y, Plan::smooth(), context),
     }
 }
 
-fn against_one(x: &[Column], y: &Column, learner: Learner, context: Context) -> Estimate {
-    let target = std::slice::from_ref(y);
-    // A spread that many columns share is one term, and not one for each.
-    let is_wide = x.len() >= tuned!(SEEN_WHOLE) && heuristic!("radius");
-    let white = is_wide.then(|| whitened::alone(x, context.settings.seed)).flatten();
-    let radius = white.map(|white| spread::radius(&white));
-    let known = || {
-        let gaussian = heuristic!("gaussian_part")
-            .then(|| context.thinned(x, target, |x, y| gaussian_part(x, y, context.settings.seed)));
-        let member = Some(members::best(x, target, context).0);
-        let radial = radius.as_ref().map(|radius| context.pair(radius, y));
-        let bounds = [gaussian, counted(x, target, context), member, radial];
-        bounds.into_iter().flatten().reduce(Estimate::or_higher).unwrap_or_default()
-    };
-    let fitted = || {
-        let (features, radius) = (Feature::of_columns(x), Feature::of_columns(radius.as_slice()));
-        learned::against(&Vec::from_iter(&features), radius.first(), y, &learner, context)
-    };
-    let (known, (fitted, used)) = rayon::join(known, fitted);
-    let used: Vec<Column> = used.into_iter().map(|at| x[at].clone()).collect();
-    let seen = [x, &used].into_iter().find(|set| set.len() < tuned!(SEEN_WHOLE));
-    let graph = seen.and_then(|seen| by_graph(seen, y, context));
-    let best = graph.into_iter().fold(known.or_higher(fitted), Estimate::or_higher);
-    if learner.is_smooth() { best } else { with_ksg(best, &used, target, context) }
-}
-
-/// The graph's reading of several continuous columns against one. It sees walls and stripes, which
-/// move neither the mean nor the spread that the learner predicts.
-fn by_graph(x: &[Column], y: &Column, context: Context) -> Option<Estimate> {
-    let is_continuous = x.iter().chain([y]).all(|column| column.atoms().is_none());
-    let read = |x: &[Column], y: &[Column]| whitened::estimate(x, y, context.settings);
-    (x.len() > 1 && is_continuous).then(|| context.thinned(x, std::slice::from_ref(y), read))
+fn against_one(x: &[Column], y: &Column, plan: Plan, context: Context) -> Estimate {
+    let x = Vec::from_iter(x.iter().map(Column::without_values));
+    let sample =
+        Sample { groups: context.groups.cloned(), ..Sample::new(&x, &[y.without_values()], &[]) };
+    Scores::of_set(&sample, &plan, context.settings).estimate()
 }
 
 fn between(x: &[Column], y: &[Column], context: Context) -> Estimate {
@@ -179,8 +131,15 @@ fn between(x: &[Column], y: &[Column], context: Context) -> Estimate {
         return best;
     }
     let (apart, critic) =
-        rayon::join(|| one_by_one(x, &order, context), || learned::between(x, y, context));
+        rayon::join(|| one_by_one(x, &order, context), || by_critic(x, y, context));
     with_ksg(best.or_higher(apart).or_higher(critic), x, y, context)
+}
+
+fn by_critic(x: &[Column], y: &[Column], context: Context) -> Estimate {
+    let (n, features) = (x[0].len(), [x, y].map(Feature::of_columns));
+    let folds = Folds::new(n, context.groups, None, context.settings.seed);
+    let bound = contrast(&folds, features.each_ref().map(Vec::as_slice));
+    Estimate::noisy(bound.max(0.0), (EVIDENCE / n as f64).powi(2))
 }
 
 /// I(x; y) is at least the sum of what x says of each of y's columns, less what they say of each

@@ -14,7 +14,7 @@ use crate::stats::whiten::{Spectrum, canonical_variates, square, stretch};
 
 /// A cloud with fewer rows for each column shows only noise.
 const ROWS_PER_COLUMN: usize = 3;
-/// More columns than this would cost more than the learner does.
+/// More columns than this would cost more than the model does.
 const MAX_COLUMNS: usize = 256;
 /// In more dimensions, edges show little but the hubs: central rows that neighbour all others.
 const MAX_GRAPH_COLUMNS: usize = 13;
@@ -175,11 +175,6 @@ pub fn of_variates(x: &[Column], y: &[Column], settings: &Settings) -> Estimate 
         Some(found)
     };
     Cloud::of(x, y, settings.seed).and_then(read).unwrap_or_default()
-}
-
-/// One set's normal scores, whitened.
-pub fn alone(x: &[Column], seed: u64) -> Option<Points> {
-    scores([x], seed).map(|[scores]| Whitened::new(scores, x.len()).points)
 }
 
 /// The most rows in a graph. The more columns, the nearer a search comes to comparing all pairs,

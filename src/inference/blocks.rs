@@ -1,0 +1,72 @@
+//! How a score test sees the rows: in blocks that are alike in the condition, and beside functions
+//! of the condition that are known.
+//!
+//! A function of the rows is centred within each block, and what the known functions explain of it
+//! is taken out. With weights, it is first multiplied by their roots, so that the plain product of
+//! two functions is their weighted one. A row's index in the list of the blocks is its place.
+
+use crate::data::Partition;
+use crate::stats::linear::{Span, add_scaled, dot, gather, product};
+
+#[derive(Debug, Clone)]
+pub struct Blocks {
+    pub partition: Partition,
+    /// Listed by place.
+    pub known: Span,
+    pub roots: Option<Vec<f32>>,
+    /// The places of each group.
+    pub groups: Option<Partition>,
+}
+
+impl Blocks {
+    /// All of `n` independent rows in one block.
+    pub fn whole(n: usize) -> Self {
+        Self::new(Partition::whole(n), None, None)
+    }
+
+    pub fn new(partition: Partition, groups: Option<&Partition>, weights: Option<&[f32]>) -> Self {
+        let roots = |all: &[f32]| gather(all, &partition.rows).iter().map(|w| w.sqrt()).collect();
+        let groups = groups.filter(|all| all.len() > 1).map(|all| all.select(&partition.rows));
+        Self { known: Span::default(), roots: weights.map(roots), groups, partition }
+    }
+
+    pub fn len(&self) -> usize {
+        self.partition.rows.len()
+    }
+
+    /// Adds `functions`, which are listed by row, to the known ones, while those are under `most`.
+    pub fn know(&mut self, mut functions: impl Iterator<Item = Vec<f32>>, most: usize) {
+        while self.known.axes.len() < most
+            && let Some(values) = functions.next()
+        {
+            self.known.extend(self.centred(&values));
+        }
+    }
+
+    /// Values that are listed by row, now by place, and centred.
+    pub fn centred(&self, values: &[f32]) -> Vec<f32> {
+        let mut values = gather(values, &self.partition.rows);
+        let Some(roots) = &self.roots else {
+            self.partition.centre(&mut values);
+            return values;
+        };
+        values = product(&values, roots);
+        for span in &self.partition.spans {
+            let (values, roots) = (&mut values[span.clone()], &roots[span.clone()]);
+            add_scaled(values, -(dot(values, roots) / dot(roots, roots)) as f32, roots);
+        }
+        values
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn each_block_loses_its_weighted_mean() {
+        let blocks =
+            Blocks::new([[0, 2], [1, 3]].into_iter().collect(), None, Some(&[4.0, 1.0, 1.0, 1.0]));
+        assert_eq!(blocks.centred(&[0.0, 1.0, 5.0, 3.0]), [-2.0, 4.0, -1.0, 1.0]);
+    }
+}
