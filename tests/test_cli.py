@@ -167,6 +167,23 @@ def test_names_stay_text(run):
     assert {row[key] for row in rows for key in "xy"} == set(names)
 
 
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet"])
+@pytest.mark.parametrize(
+    "command", ["pairs t", "entropy t", "network t", "rank t --target ^a$", "compare t t"]
+)
+def test_names_like_patterns_give_the_numbers_of_plain_ones(run, writer, command):
+    rng = np.random.default_rng(0)
+    steps = rng.normal(size=101)
+    columns = {"^a$": steps[1:], "^b.*$": steps[:-1], "^t$": pd.date_range("2026", periods=100)}
+    found = []
+    for mark in "^", "_":
+        frame = pd.DataFrame(columns).rename(columns=lambda name, m=mark: name.replace("^", m))
+        getattr(frame, writer)("t", index=False)
+        found.append(run(*command.replace("^", mark).split(), "--format=json").out)
+    assert "^a$" in found[0]
+    assert found[0].replace("^", "_") == found[1]
+
+
 @pytest.mark.parametrize(
     "command", [["rank", PENGUINS, "--target", "sex"], ["info", PENGUINS, "sex", "body_mass_g"]]
 )

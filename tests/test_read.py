@@ -91,6 +91,9 @@ def test_saved_files_give_the_clean_columns(load, how):
         (["12.5%", "7 %", "0", "-1e1%"], [0.125, 0.07, 0, -0.1]),
         (["$1,200.50", "-$3", "$-4", "($5.25)", "$ (6)", "7"], [1200.5, -3, -4, -5.25, -6, 7]),
         (["1.200,50 €", "3 €"], [1200.5, 3]),
+        ([" $ 1,200.50 ", " $ -   ", "$-", " $   (6.00)"], [1200.5, 0, 0, -6]),
+        (["1.200,50 €", " -   € "], [1200.5, 0]),
+        ([" 1,200.50 ", " -   ", "-"], [1200.5, 0, None]),
         (["USD 5", "USD 12.5"], [5, 12.5]),
         (["5 kg", "12.5kg"], [5, 12.5]),
         (["\u22123.5", "+2", "4-", "\uff11\uff12"], [-3.5, 2, -4, 12]),
@@ -113,6 +116,13 @@ def test_saved_files_give_the_clean_columns(load, how):
         (["31/12/69", "31/12/68"], [dt.date(1969, 12, 31), dt.date(2068, 12, 31)]),
         (["2026年1月5日"], [dt.date(2026, 1, 5)]),
         (["Mon Jan  5 10:00:00 2026"], [dt.datetime(2026, 1, 5, 10)]),
+        (["JAN2026", "dec2025"], [dt.date(2026, 1, 1), dt.date(2025, 12, 1)]),
+        (["2026m1", "2025M12"], [dt.date(2026, 1, 1), dt.date(2025, 12, 1)]),
+        (["2026q1", "2026Q2", "2026 Q3", "Q4 2026"], [dt.date(2026, m, 1) for m in (1, 4, 7, 10)]),
+        (["2026-W05", "2026w9"], [dt.date.fromisocalendar(2026, week, 1) for week in (5, 9)]),
+        (["58:20", "1:02:10", "9:05"], [dt.timedelta(seconds=s) for s in (3500, 3730, 545)]),
+        (["1:23.5", "58:20,25"], [dt.timedelta(seconds=s) for s in (83.5, 3500.25)]),
+        (["1 day", "2 days", "3 days"], [dt.timedelta(days) for days in (1, 2, 3)]),
         (["18-24", "25-34", "35-44"], ["18-24", "25-34", "35-44"]),
         (["1.2.10", "1.3.0", "2.0.1"], ["1.2.10", "1.3.0", "2.0.1"]),
         (
@@ -129,10 +139,10 @@ def test_cells(load, cells, expected):
     "form",
     [
         *["%Y-%m-%d", "%Y/%m/%d", "%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y", "%d-%m-%Y", "%d/%m/%y"],
-        *["%m/%d/%y", "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%A, %d %B %Y"],
+        *["%m/%d/%y", "%d %b %Y", "%d-%b-%y", "%B %d, %Y", "%A, %d %B %Y", "%d%b%Y", "%d%b%y"],
     ],
 )
-@pytest.mark.parametrize("clock", ["", " %H:%M:%S", " %I:%M %p", "T%H:%M:%S.%fZ"])
+@pytest.mark.parametrize("clock", ["", " %H:%M:%S", " %I:%M %p", "T%H:%M:%S.%fZ", ":%H:%M:%S"])
 def test_dates(load, form, clock):
     stamps = [dt.datetime(2025, 2, 1, 0, 5), dt.datetime(2026, 1, 31, 17, 30)]
     stamps.append(dt.datetime(2025, 12, 9, 12, 0))
@@ -147,6 +157,14 @@ def test_stamps_with_seven_decimals_keep_their_order_in_any_year(load, year, zon
     assert load(one_column(cells)).columns["x"].rank().to_list() == [3, 1, 2]
     whole = [f"{year}-12-31T10:00:00.25", "2001-01-01 00:00:00"]
     assert values(load(one_column(whole)))["x"] == list(map(dt.datetime.fromisoformat, whole))
+
+
+@given(
+    st.lists(st.timedeltas(dt.timedelta(-9_999), dt.timedelta(9_999)), min_size=1, max_size=5),
+    st.sampled_from([str, lambda t: str(pd.Timedelta(t)), lambda t: pd.Timedelta(t).isoformat()]),
+)
+def test_durations_as_python_and_pandas_write_them(load, spans, spell):
+    assert values(load(one_column(map(spell, spans))))["x"] == spans
 
 
 def test_zones_and_months(load):
@@ -228,6 +246,15 @@ def test_any_file_is_read_or_refused(load, content):
             {"dates": "ymd"},
             [dt.date(2026, 1, 15), dt.date(2026, 1, 16)],
         ),
+        *[
+            (
+                one_column(["12:30", "1:02:10"]),
+                "row 2, column 'x': '12:30' may start with hours or minutes",
+                {"times": lead},
+                [dt.timedelta(**{lead: 12.5}), dt.timedelta(seconds=3730)],
+            )
+            for lead in ("hours", "minutes")
+        ],
         (one_column(["1.200", "950"]), "'1.200' .*--decimal", {"decimal": "comma"}, [1200, 950]),
         (one_column(["1,200", "950"]), "'1,200' .*--decimal", {"decimal": "comma"}, [1.2, 950]),
         ("x,y\nkg,cm\n1,2\n3,4\n5,6\n", "row 2, .*--skip-rows 2", {"skip_rows": [2]}, [1, 3, 5]),
@@ -256,6 +283,7 @@ def test_doubts_name_the_cause_and_a_remedy_that_works(load, content, message, r
         ("a,b,a \n1,2,3\n", "repeated: 'a'"),
         (bytes(range(256)), "not Parquet, a workbook, or text"),
         ('[{"a": 1, "b": 2},\n{"a": 2, "b": 3}]', "JSON"),
+        ('// exported\n{"a": 1, "b": 2}\n{"a": 2, "b": 3}', "JSON"),
         (one_column([*range(5), *"abcdefg"]), "row 7, column 'x': 'a'"),
         (one_column([f"{day}. März 2026" for day in range(1, 11)]), "looks like .* a date"),
         (b"PAR1\x15broken", "Parquet"),

@@ -4,7 +4,9 @@ import bz2
 import datetime as dt
 import gzip
 import io
+import json
 import lzma
+import math
 import pickle
 import zipfile
 from decimal import Decimal
@@ -96,11 +98,45 @@ def test_parquet_keeps_its_types_and_checks_its_text(load):
         load(parquet(x=["1", "2", "oops"]))
 
 
-def test_periods_from_pandas_keep_their_order(load):
-    months = pd.DataFrame({"month": pd.PeriodIndex(["1970-03", "1970-01"], freq="M")})
-    table = load(months.to_parquet())
-    assert values(table) == {"month": [2, 0]}
-    assert table.report[1] == "  numbers: month"
+@pytest.mark.parametrize("step", "YQMD")
+def test_periods_from_pandas_are_their_first_days(load, step):
+    periods = pd.Series(pd.PeriodIndex(["2026-03-05", None, "1969-11-20"], freq=step))
+    first, gap, last = values(load(periods.to_frame("t").to_parquet()))["t"]
+    assert (first, gap, last) == (periods[0].start_time, None, periods[2].start_time)
+
+
+@pytest.mark.parametrize("in_folder", [False, True])
+def test_sparks_timestamps_keep_their_year(tmp_path, in_folder):
+    stamps = [dt.datetime(9999, 12, 31), dt.datetime(1, 1, 1), dt.datetime(2026, 1, 2, 3, 4, 5, 6)]
+    pq.write_table(pa.table({"t": stamps}), tmp_path / "t", use_deprecated_int96_timestamps=True)
+    table = read.read_table(tmp_path if in_folder else tmp_path / "t", Reading())
+    assert values(table) == {"t": stamps}
+
+
+def test_json_lines_as_python_writes_them(load):
+    columns = {
+        "x": [0.1, math.nan, -math.inf, math.inf],
+        "NaN": ['a "NaN" \\', "To Infinity", math.nan, "N-I"],
+        "ok": [True, math.nan, False, True],
+    }
+    rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
+    expected = {name: [None if c is math.nan else c for c in columns[name]] for name in columns}
+    assert values(load("\n".join(map(json.dumps, rows)))) == expected
+
+
+def test_a_repeated_name_in_a_typed_file_is_named_as_the_cause(load):
+    with pytest.raises(ValueError, match="a name is repeated"):
+        load(lambda path: pq.write_table(pa.table([[1], [2]], names=["a", "a"]), path))
+
+
+@pytest.mark.parametrize("cell", ["Z2000", "XA500000"])
+def test_a_stray_cell_on_another_sheet_does_not_make_it_the_table(load, cell):
+    def write(book, notes):
+        notes.write("A1", "Notes")
+        notes.write(cell, "!")
+        book.add_worksheet().write_column("A1", ["x", 1, 2, 3])
+
+    assert values(load(workbook(write))) == {"x": [1, 2, 3]}
 
 
 def test_merged_cells_hold_for_all_that_they_cover(load):
@@ -151,11 +187,7 @@ PANDAS = pd.DataFrame({"x": [1.5, 2.5]})
 @pytest.mark.parametrize(
     ("content", "name"),
     [
-        (saved(PANDAS.to_stata), "Stata"),
-        (saved(lambda buffer: PANDAS.to_stata(buffer, version=118)), "Stata"),
-        (b"$FL2@(#) IBM SPSS STATISTICS" + bytes(200), "SPSS"),
-        (bytes(12) + bytes.fromhex("c2ea8160b31411cfbd92080009c7318c181f1011"), "SAS"),
-        (b"HEADER RECORD*******LIBRARY HEADER RECORD!!!!!!!", "SAS"),
+        (b"**COMPRESSED** **COMPRESSED**" + bytes(200), "CPORT"),
         (b"% made by hand\n\n@RELATION t\n@attribute x numeric\n@data\n1\n2\n", "ARFF"),
         (saved(lambda buffer: np.save(buffer, PANDAS)), "NumPy"),
         (saved(lambda buffer: np.savez(buffer, PANDAS)), "NumPy"),

@@ -33,6 +33,8 @@ PLAIN = {
     "with quotes": FRAME.to_csv(index=False, quoting=1),
     "with gaps and padding": with_line("1,,3,4, red ,n/a"),
     "with the chosen cells empty": with_line("1,,3,4,,"),
+    "with a separator in quotes": with_line('1,2,3,4,"red, dark",1'),
+    "with a quote in a cell": with_line('1,2,3,4,"a ""red"" one",1'),
     "with a stray word": with_line("1,oops,3,4,red,1"),
 }
 OTHERS = {
@@ -41,9 +43,9 @@ OTHERS = {
     "an empty line": with_line(""),
     "a line of empty cells": with_line(', ,"",,,'),
     "the header again": with_line(CLEAN.partition("\n")[0]),
-    "a separator in quotes": with_line('1,2,3,4,"red, dark",1'),
+    "a quote after a space": with_line('1,2,3,4, "red",1'),
     "a line break in quotes": with_line('1,2,3,4,"red\ndark",1'),
-    "a quote in a cell": with_line('1,2,3,4,"a ""red"" one",1'),
+    "a quote that never ends": with_line('1,2,3,4,"red,1'),
     "a lone carriage return": with_line("1,2,3\r4,red,1,1"),
     "a word that is a gap elsewhere": with_line("none,2,3,4,none,1"),
     "another encoding": with_line("1,2,3,4,@,1").replace("é", "e").encode().replace(b"@", b"\xe9"),
@@ -80,8 +82,9 @@ def test_the_columns_are_those_of_the_whole_file(outcome, name):
     assert outcome(content, True) == (outcome(content, False)[0], name in OTHERS)
 
 
-def test_dates_that_order_the_rows_are_found_though_not_chosen(outcome):
-    content = FRAME.assign(day=pd.date_range("2020", periods=ROWS)).to_csv(index=False)
+@pytest.mark.parametrize("name", ["day", None])
+def test_dates_that_order_the_rows_are_found_though_not_chosen(outcome, name):
+    content = FRAME.set_axis(pd.date_range("2020", periods=ROWS, name=name)).to_csv()
     (*_, dates), _ = outcome(content, True, dated=True)
     assert len(dates) == ROWS
 

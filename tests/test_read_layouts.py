@@ -10,6 +10,8 @@ from hypothesis import event, given
 from hypothesis import strategies as st
 
 from cases.files import values, workbook
+from regomi.cli._arguments import Reading
+from regomi.cli.read import read_table
 
 NUMBERS = pd.DataFrame(np.random.default_rng(0).normal(size=(30, 3)).round(2), columns=list("abc"))
 LABELS = pd.DataFrame({"hue": ["red", "blue", "red"] * 10, "size": ["big", "small"] * 15})
@@ -59,6 +61,53 @@ def test_a_saved_row_index_is_left_out(load, index, label):
     assert values(table) == columns(NUMBERS)
     assert "row index left out" in table.report[0]
     assert next(iter(values(load(content, keep_index=True)).values())) == list(index)
+
+
+@pytest.mark.parametrize("writer", ["to_csv", "to_parquet", "to_feather"])
+@pytest.mark.parametrize(
+    "index",
+    [
+        pd.date_range("2020", periods=30, freq="h", tz="UTC"),
+        *[pd.period_range("2020", periods=30, freq=step) for step in "QMWD"],
+        pd.to_timedelta(range(30), "min"),
+        pd.date_range("2020", periods=30, freq="min").time,
+    ],
+)
+def test_an_unnamed_index_of_times_orders_the_rows(tmp_path, writer, index):
+    getattr(NUMBERS.set_axis(index), writer)(path := tmp_path / "table")
+    table = read_table(path, Reading(), lambda names: names[:1], dated=True)
+    assert list(table.columns) == ["a"]
+    assert table.dates.rank().to_list() == list(range(1, 31))
+
+
+def test_an_index_of_dates_with_two_readings_is_asked_about(tmp_path):
+    months = pd.date_range("2020", periods=30, freq="MS")
+    NUMBERS.set_axis(months.strftime("%m/%d/%Y")).to_csv(path := tmp_path / "table")
+    with pytest.raises(ValueError, match="--dates mdy"):
+        read_table(path, Reading(), dated=True)
+    assert read_table(path, Reading(dates="mdy"), dated=True).dates.to_list() == list(months.date)
+
+
+@pytest.mark.parametrize("index", [None, "unnamed", "named"])
+@pytest.mark.parametrize("writer", ["to_csv", "to_excel"])
+def test_a_header_of_two_rows(load, index, writer):
+    pairs = [("Close", "A"), ("Close", "B"), ("Volume", "A")]
+    frame = NUMBERS.set_axis(pd.MultiIndex.from_tuples(pairs), axis=1)
+    expected = {" ".join(pair): frame[pair].tolist() for pair in pairs}
+    if index == "named":
+        frame, expected = frame.rename_axis("id"), {"id": list(range(30))} | expected
+    options = {"index": bool(index)} if writer == "to_csv" else {"engine": "xlsxwriter"}
+    getattr(frame, writer)(buffer := io.BytesIO(), **options)
+    table = load(buffer.getvalue())
+    assert values(table) == expected
+    assert "header of two rows" in table.report[0]
+
+
+@pytest.mark.parametrize("above", ["", "A title\n"])
+@pytest.mark.parametrize("first", ["1,2,3\n", "NA,NA,NA\n", "oops,2,3\n"])
+def test_a_title_or_a_row_of_data_does_not_mend_a_repeated_name(load, above, first):
+    with pytest.raises(ValueError, match="repeated: 'a'"):
+        load(f"{above}a,b,a\n{first}" + NUMBERS.to_csv(index=False, header=False))
 
 
 @pytest.mark.parametrize("first", [NUMBERS["a"] / 7, LABELS["hue"]])

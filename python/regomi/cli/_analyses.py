@@ -20,8 +20,11 @@ from regomi._select import Mode
 from regomi._shapes import FALSE_DISCOVERIES
 from regomi.cli._arguments import Keywords, Reading, Selection, Timing, Writing
 from regomi.cli._results import Results
-from regomi.cli.read import read_table
+from regomi.cli.read import Table, read_table
 from regomi.cli.read.names import find_columns
+
+Choice = Callable[[list[str], list[str]], list[list[str]]]
+"""Makes lists of a file's names. It is also told which are taken, as groups or times."""
 
 _DAY_MICROSECONDS = 86_400e6
 
@@ -208,29 +211,34 @@ class Analysis:
 
         return self._read(choose)
 
-    def _read(
-        self, choose: Callable[[list[str], list[str]], list[list[str]]], file: Path | None = None
-    ) -> list[pl.DataFrame]:
+    def _read(self, choose: Choice) -> list[pl.DataFrame]:
         """A frame for each list of names that `choose` makes of the file's."""
         chosen: list[list[str]] = []
-        time = self._timing and self._timing.time
 
         def all_chosen(names: list[str]) -> list[str]:
-            labels = [] if self._groups is None else find_columns([self._groups], names)
-            if len(labels) > 1:
-                raise ValueError("--groups takes one column")
-            times = find_columns([time], names) if time else []
-            if len(times) > 1:
-                raise ValueError("--time takes one column")
-            chosen[:] = [*choose(names, labels + times), labels, times]
-            return list(dict.fromkeys(chain(*chosen)))
+            chosen[:] = self._chosen(choose, names)
+            return list(chain(*chosen))
 
+        dated = bool(self._timing and not self._timing.time)
         with self._results.progress("Reading"):
-            table = read_table(
-                file or self._file, self._reading, all_chosen, dated=bool(self._timing and not time)
-            )
+            table = read_table(self._file, self._reading, all_chosen, dated=dated)
+        return self._frames(table, chosen)
+
+    def _chosen(self, choose: Choice, names: list[str]) -> list[list[str]]:
+        """The lists that `choose` makes, and then those of --groups and --time."""
+        time = self._timing and self._timing.time
+        labels = [] if self._groups is None else find_columns([self._groups], names)
+        if len(labels) > 1:
+            raise ValueError("--groups takes one column")
+        times = find_columns([time], names) if time else []
+        if len(times) > 1:
+            raise ValueError("--time takes one column")
+        return [*choose(names, labels + times), labels, times]
+
+    def _frames(self, table: Table, chosen: list[list[str]]) -> list[pl.DataFrame]:
+        """Sets the groups and the time aside, and says how the file was read."""
         *frames, labels, times = [
-            pl.DataFrame([table.columns[name] for name in part]) for part in chosen
+            pl.DataFrame({name: table.columns[name] for name in part}) for part in chosen
         ]
         if (rows := frames[0].height) < FEWEST_ROWS:
             raise ValueError(f"an estimate needs {FEWEST_ROWS} rows, and the file has {rows}")
@@ -241,12 +249,13 @@ class Analysis:
         if times.width:
             self._keywords["time"] = times
         elif table.dates is not None:
-            self._keywords["time"] = table.dates.forward_fill().backward_fill()
+            filled = table.dates.alias("").forward_fill().backward_fill()
+            self._keywords["time"] = filled.alias(table.dates.name)
             notes.append(
                 f"The rows are in the order of {table.dates.name}, so they are read as a time "
                 "series. --no-time turns that off."
             )
-        if repeated := repeated_rows(pl.DataFrame(list(table.columns.values())), self._options):
+        if repeated := repeated_rows(pl.DataFrame(table.columns), self._options):
             notes.append(
                 f"{repeated:,} rows repeat another. They keep their weight, but are no evidence."
             )
@@ -328,4 +337,5 @@ def _or_none(frame: pl.DataFrame) -> pl.DataFrame | None:
 
 
 def _complete_rows(columns: Sequence[pl.Series]) -> int:
-    return int(np.logical_and.reduce([column.is_not_null().to_numpy() for column in columns]).sum())
+    present = [column.alias("").is_not_null().to_numpy() for column in columns]
+    return int(np.logical_and.reduce(present).sum())

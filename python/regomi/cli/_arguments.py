@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from cyclopts import Group, Parameter
+from cyclopts import Group, Parameter, validators
 
 from regomi._input.options import GraphName, Method, NanPolicy, unit_name
 
@@ -12,6 +12,8 @@ File = Annotated[Path, Parameter(allow_leading_hyphen=True)]
 Names = Annotated[list[str], Parameter(consume_multiple=True)]
 Format = Literal["table", "json", "csv"]
 
+_MOST = 10**9
+_POSITIVE = validators.Number(gte=1, lte=_MOST)
 _COLUMNS = Group("Choosing columns", sort_key=1)
 _WRITING = Group("Output", sort_key=2)
 _READING = Group("Reading the file", sort_key=3)
@@ -26,14 +28,18 @@ class Reading:
     missing: Annotated[list[str], Parameter(allow_leading_hyphen=True)] = field(
         default_factory=list
     )
-    """A word or number that stands for a missing value. Repeat it for several."""
+    """A word, number or value label that stands for a missing value. Repeat it for several."""
     nominal: Names = field(default_factory=list)
     """Columns to read as labels without an order, such as codes."""
     sheet: str | None = None
-    """The workbook's sheet, by name or by number from 1. The default is the largest."""
-    header_row: int | None = None
+    """The workbook's sheet, by name or by number from 1. The default is the fullest."""
+    header_row: Annotated[int | None, Parameter(validator=validators.Number(gte=0, lte=_MOST))] = (
+        None
+    )
     """The row with the column names, or 0 if there is none."""
-    skip_rows: Annotated[list[int], Parameter(consume_multiple=True)] = field(default_factory=list)
+    skip_rows: Annotated[list[int], Parameter(consume_multiple=True, validator=_POSITIVE)] = field(
+        default_factory=list
+    )
     """Rows to leave out, numbered as a spreadsheet shows them."""
     separator: str | None = None
     """The character between cells, or "tab" or "space"."""
@@ -43,11 +49,15 @@ class Reading:
     """The decimal mark in numbers like 1.234 and 1,234."""
     dates: Literal["dmy", "mdy", "ymd"] | None = None
     """The order of day, month and year in dates like 01/02/2026."""
+    times: Literal["hours", "minutes"] | None = None
+    """What the first number is in times like 12:30."""
+    catalog: Path | None = None
+    """The .sas7bcat file with the value labels of a SAS file."""
     encoding: str | None = None
     """The text's encoding, if it is not UTF-8, UTF-16 or Windows-1252."""
     keep_index: bool = False
     """Keep the row index that pandas or R saved, which has no name."""
-    raise_limits: int = 1
+    raise_limits: Annotated[int, Parameter(validator=_POSITIVE)] = 1
     """Multiply the limits on the file's size, cells, columns and lines by this."""
 
 

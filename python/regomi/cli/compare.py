@@ -27,7 +27,8 @@ def compare(
     Parameters
     ----------
     a
-        A table as text, Parquet, Feather or a workbook, or - for standard input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Give - for
+        standard input.
     b
         Another. Columns are matched by name.
     groups

@@ -35,8 +35,8 @@ def report(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     target
         A column to explain.
     output

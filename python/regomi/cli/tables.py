@@ -45,8 +45,8 @@ def pairs(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     given
         Columns to hold fixed in every pair.
     groups
@@ -80,8 +80,8 @@ def rank(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     target
         The column to explain.
     given
@@ -118,8 +118,8 @@ def select(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     target
         The column to explain.
     n_features
@@ -160,8 +160,8 @@ def network(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     max_lag
         The most steps by which a source may lead. The default is 5.
     level
@@ -196,7 +196,8 @@ def info(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook, or - for standard input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Give - for
+        standard input.
     x
         A column, or several with commas between them.
     y
@@ -233,8 +234,8 @@ def entropy(
     Parameters
     ----------
     file
-        A table as text, Parquet, Feather or a workbook. Leave it out, or give -, for standard
-        input.
+        A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
+        give -, for standard input.
     joint
         Give one entropy, of all the chosen columns together.
     groups

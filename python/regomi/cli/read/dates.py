@@ -4,36 +4,64 @@ from decimal import Decimal
 
 import polars as pl
 
-from regomi.cli.read.parsed import Ambiguous, Parsed
+from regomi.cli.read.grid import Ambiguous, Parsed
 
 _CLOCK = (
     r"(?P<hour>[0-9]{1,6}):(?P<minute>[0-5][0-9])"
     r"(?::(?P<second>[0-5][0-9]|60)(?:[.,](?P<fraction>[0-9]{1,9}))?)? ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt)?(?:(?P<zone_sign>[-+])(?P<zone_hour>[0-9]{2}):?(?P<zone_minute>[0-9]{2})?)?"
 )
-_STAMP = rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.+?)(?:(?:t|,? | at ){_CLOCK})?$"
+_STAMP = (
+    rf"^(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*,? )?(?P<day>.+?)(?:(?:t|:|,? | at ){_CLOCK})?$"
+)
+_SPAN = rf"^(?:(?P<days>-?[0-9]{{1,5}}) days?,? ?\+?)?(?:(?P<sign>-)?{_CLOCK})?$"
 _C_STAMP = r"^[a-z]{3} ([a-z]{3}) +([0-9]{1,2}) ([0-9:]{8}) ([0-9]{4})$"
 # In turn, these leave three fields with dashes between them, for polars to read.
 _REWRITES = {
     r"([0-9])(?:st|nd|rd|th)\b": "$1",
     r"\bsept\b": "sep",
     r"^([0-9]{4})[年년] ?([0-9]{1,2})[月월] ?([0-9]{1,2})[日일]": "$1-$2-$3",
-    r"^([a-z]{3})-([0-9]{2})$": "$1-1-$2",
+    r"^([0-9]{1,2})([a-z]{3})([0-9]{2}|[0-9]{4})$": "$1-$2-$3",
+    r"^([a-z]{3})(?:-([0-9]{2})|([12][0-9]{3}))$": "$1-1-$2$3",
+    r"^([0-9-]{10})/[0-9-]{10}$": "$1",
+    r"^([12][0-9]{3})m([0-9]{1,2})$": "$1-$2-1",
+    r"^([12][0-9]{3})-?(w[0-9]{1,2})$": "$1-$2-1",
+    r"^(q[1-4])[-/ ]([12][0-9]{3})$": "$2$1",
+    **{rf"^([12][0-9]{{3}})[- ]?q{n + 1}$": f"$1-{3 * n + 1}-1" for n in range(4)},
     r"^([12][0-9]{3})(?:[-/]|[.,]? )([0-9]{2}|[a-z]+)$": "$1-$2-1",
     r"^([0-9]{1,2}|[a-z]+)(?:[-/]|[.,]? )([12][0-9]{3})$": "$2-$1-1",
     r"^([0-9]\.[0-9]{1,2}|[0-9]{2}\.[0-9])\.[0-9]{1,3}$": "a version",
     r"/|[.,]? |\.": "-",
+}
+# ISO 8601's durations as pandas writes them, and a stopwatch's 1:23.45.
+_SPAN_REWRITES = {
+    r"^p(-?[0-9]+)dt([0-9]+)h([0-9]+)m([0-9.]+)s$": "$1 days $2:0$3:0$4",
+    r"^(-?)([0-9]{1,2}:[0-9]{2}[.,])": "${1}0:0$2",
+    r":0([0-9]{2})": ":$1",
 }
 _ORDERS = {"dmy": "day first", "mdy": "month first", "ymd": "year first"}
 _SHORT = {"dmy": "%d-%m-%y %d-%B-%y", "mdy": "%m-%d-%y %d-%B-%y", "ymd": "%y-%m-%d %y-%B-%d"}
 _LONG = {"dmy": "%d-%m-%Y", "mdy": "%m-%d-%Y", "ymd": ""}
 
 
-def parse_times(texts: pl.Series) -> Parsed:
-    """Reads times of day and durations, such as 5:30 pm and -26:10:00."""
-    parts = texts.str.to_lowercase().str.extract_groups(f"^(?P<sign>-)?{_CLOCK}$").struct.unnest()
-    sign = pl.when(pl.col("sign") == "-").then(-1).when(pl.col("hour").is_not_null()).then(1)
-    return Parsed(parts.select(sign * _nanoseconds()).to_series().cast(pl.Duration("ns")), "times")
+def parse_times(texts: pl.Series, lead: str | None) -> Parsed:
+    """Reads times of day and durations. `lead` says whether 58:20 starts with hours or minutes."""
+    usual = _rewritten(texts.str.to_lowercase(), _SPAN_REWRITES)
+    parts = usual.str.extract_groups(_SPAN).struct.unnest()
+    is_short = usual.str.contains("^-?[0-9]+:[0-5][0-9]$")
+    first = parts["hour"].cast(pl.Int64)
+    if not lead and is_short.any() and parts["second"].count() and not parts["half"].count():
+        # A stopwatch shows hours only once it has some, and no time of day starts with 25.
+        if not (first.filter(is_short) > 24).any() or (first.filter(is_short) > 59).any():
+            problem = "may start with hours or minutes. Give --times hours or --times minutes"
+            raise Ambiguous(texts.filter(is_short)[0], problem)
+        lead = "minutes"
+    clock = _nanoseconds() // pl.when(is_short & (lead == "minutes")).then(60).otherwise(1)
+    days = 86_400 * 10**9 * pl.col("days").cast(pl.Int64).fill_null(0)
+    span = days + pl.when(pl.col("sign") == "-").then(-clock).otherwise(clock)
+    spans = parts.select(pl.when(pl.coalesce("days", "hour").is_not_null()).then(span))
+    kind = "times" + " (minutes first)" * (lead == "minutes")
+    return Parsed(spans.to_series().cast(pl.Duration("ns")), kind)
 
 
 def parse_dates(texts: pl.Series, order: str | None) -> Parsed:
@@ -43,9 +71,7 @@ def parse_dates(texts: pl.Series, order: str | None) -> Parsed:
         return Parsed(iso.str.to_datetime("%FT%T%.f", time_unit="us", strict=False), "dates")
     usual = texts.str.to_lowercase().str.replace(_C_STAMP, "$1 $2 $4 $3")
     parts = usual.str.extract_groups(_STAMP).struct.unnest()
-    days = parts["day"]
-    for form, as_usual in _REWRITES.items():
-        days = days.str.replace_all(form, as_usual)
+    days = _rewritten(parts["day"], _REWRITES)
     readings = {name: _dates(days, name) for name in _ORDERS}
     most = max(dates.count() for dates in readings.values())
     fitting = [name for name, dates in readings.items() if dates.count() == most]
@@ -70,9 +96,15 @@ def parse_dates(texts: pl.Series, order: str | None) -> Parsed:
     return Parsed(_stamps(dates, parts) if parts["hour"].count() and most else dates, kind)
 
 
+def _rewritten(texts: pl.Series, rewrites: dict[str, str]) -> pl.Series:
+    for form, as_usual in rewrites.items():
+        texts = texts.str.replace_all(form, as_usual)
+    return texts
+
+
 def _dates(days: pl.Series, order: str) -> pl.Series:
     """Each row's date. `order` applies only to those that do not show their own."""
-    long = f"%Y-%m-%d %Y-%B-%d %B-%d-%Y %d-%B-%Y {_LONG[order]}"
+    long = f"%Y-%m-%d %Y-%B-%d %B-%d-%Y %d-%B-%Y %G-w%V-%u {_LONG[order]}"
     forms = {r"^[0-9]{4}-|-[0-9]{4}$": long, r"^\w{1,9}-\w+-\w\w$": f"%B-%d-%y {_SHORT[order]}"}
     dates = [
         pl.when(days.str.contains(shape)).then(days).str.to_date(form, strict=False)

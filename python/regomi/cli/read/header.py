@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 import numpy as np
 import polars as pl
@@ -59,6 +59,23 @@ class Top:
             )
         return int(self._numbers[best])
 
+    def two_rows(self, header: int) -> tuple[Row, int] | None:
+        """Names that differ only with the row above or below, and the place after those rows."""
+        if _are_distinct(self._cells.row(header)):
+            return None
+        for at in range(max(header - 1, 0), min(header + 1, self._cells.height - 2)):
+            upper, lower, after = self._cells.slice(at, 3).rows()
+            groups: Row = list(accumulate(upper, lambda left, cell: cell or left))
+            names = [
+                " ".join(filter(None, pair)) or None for pair in zip(groups, lower, strict=True)
+            ]
+            if self._words(lower) and not any(map(is_value, lower)) and _are_distinct(names):
+                # pandas gives the name of the index a third row.
+                if after[0] and not any(after[1:]) and not is_value(after[0]):
+                    return [after[0], *names[1:]], at + 3
+                return names, at + 2
+        return None
+
     def _check_rivals(self, best: int) -> None:
         """Above labels alone, a title or a comment as wide as the table could be its header."""
         is_rival = 0 < best == self._marked and self._widths[best - 1] == self._usual
@@ -104,6 +121,10 @@ class Top:
 
     def _is_wide(self, at: int) -> bool:
         return bool(2 * self._widths[at] >= self._usual)
+
+
+def _are_distinct(row: Row) -> bool:
+    return len(set(filter(None, row))) == sum(map(bool, row))
 
 
 def _counts_up(names: list[str]) -> bool:

@@ -3,8 +3,8 @@
 import polars as pl
 
 from regomi._show.text import shorten
+from regomi.cli.read.grid import Parsed
 from regomi.cli.read.layout import TOTAL
-from regomi.cli.read.parsed import Parsed
 
 _TYPOGRAPHY = dict(zip("\u2018\u2019\u201c\u201d\u2010\u2013\u2014", "''\"\"---", strict=True))
 # Genotypes and units, such as Aa, AaBb and mW, whose case is their meaning.

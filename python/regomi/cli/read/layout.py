@@ -1,29 +1,17 @@
 """Finds the table in a grid: the rows and columns that are data, under their names."""
 
 import re
-from dataclasses import dataclass
 from itertools import pairwise
 
 import polars as pl
 
 from regomi.cli._arguments import Reading
-from regomi.cli.read.grid import Grid, is_value
+from regomi.cli.read.grid import INDEX_NOTE, Body, Grid, is_value
 from regomi.cli.read.header import Row, Top
 from regomi.cli.read.names import tidy
 
-INDEX_NOTE = "a saved row index left out (--keep-index keeps it)"
 _RULE = r"^[-=+:]{3,}$"
 TOTAL = re.compile(r"(?i)(grand |sub-?)?(totals?|sum|summe|gesamt|average|mean):?")
-
-
-@dataclass(frozen=True)
-class Body:
-    """A table's columns under their names, which may repeat, and the file's number for each row."""
-
-    names: list[str]
-    columns: list[pl.Series]
-    rows: pl.Series
-    notes: list[str]
 
 
 def find_body(grid: Grid, reading: Reading) -> Body:
@@ -44,8 +32,12 @@ def find_body(grid: Grid, reading: Reading) -> Body:
             notes.append(f"{_some(frame['row'].head(comments))} left out as a comment")
             frame = frame.slice(comments)
     elif (frame["row"].cast(pl.Int64) == header_row).any():
-        header = frame.row(int((frame["row"] < header_row).sum()))[1:]
-        frame = frame.slice(int((frame["row"] <= header_row).sum()))
+        at = int((frame["row"] < header_row).sum())
+        header, end = frame.row(at)[1:], at + 1
+        if reading.header_row is None and (joined := top.two_rows(at)):
+            header, end = joined
+            notes.append("names joined from a header of two rows")
+        frame = frame.slice(end)
     else:
         raise ValueError(f"--header-row {header_row}: that row is empty or not in the file")
     if (repeats := _not_data(frame, header, top)).any():
@@ -69,10 +61,12 @@ def find_body(grid: Grid, reading: Reading) -> Body:
         notes += _check_widths(header, columns, rows, widths)
     named = list(enumerate(zip(header, columns, strict=True), start=1))
     named = [(at, (name, column)) for at, (name, column) in named if name or column.count()]
+    index = []
     while header_row and len(named) > 1 and not reading.keep_index and _is_index(*named[0][1]):
-        named, notes = named[1:], list(dict.fromkeys([*notes, INDEX_NOTE]))
+        index.append(named.pop(0)[1][1])
+    notes += [INDEX_NOTE] * bool(index)
     names = [tidy(name or f"column {at}") for at, (name, _) in named]
-    return Body(names, [column for _, (_, column) in named], rows, notes)
+    return Body(names, [column for _, (_, column) in named], rows, notes, index, grid.separator)
 
 
 def _aligned(header: Row, columns: list[pl.Series], longer: pl.Series) -> Row:

@@ -2,9 +2,7 @@
 
 import difflib
 import unicodedata
-from collections.abc import Sequence
-
-_LISTED = 12
+from collections.abc import Callable, Sequence
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[str]:
@@ -35,6 +33,6 @@ def nearest(wanted: str, names: Sequence[str]) -> str:
     return f"There are: {listing(names)}"
 
 
-def listing(names: Sequence[str]) -> str:
-    more = f" and {len(names) - _LISTED:,} more" if len(names) > _LISTED else ""
-    return ", ".join(map(repr, names[:_LISTED])) + more
+def listing(names: Sequence[str], most: int = 12, shown: Callable[[str], str] = repr) -> str:
+    more = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(map(shown, names[:most])) + more

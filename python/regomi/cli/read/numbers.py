@@ -1,11 +1,10 @@
 """Numbers as people write them: 1,234.5 and 1.234,5, 12 %, $3, (4.00) and 5 kg."""
 
-import re
 from collections.abc import Callable, Sequence
 
 import polars as pl
 
-from regomi.cli.read.parsed import Ambiguous, Parsed
+from regomi.cli.read.grid import Ambiguous, Parsed
 
 _CURRENCY = r"[A-Z]{0,2}\p{Sc}|USD|EUR|GBP|CHF|JPY|CNY|INR|CAD|AUD|SEK|NOK|DKK|PLN|BRL|Rs\.?|kr\.?"
 _PARTS = (
@@ -14,9 +13,10 @@ _PARTS = (
     r"(?P<last_sign>-?) ?(?P<unit>(?:[%‰°\p{Sc}\pL][\p{Sc}\pL/.]{0,9}[23]?)?)$"
 )
 # A point that can only be a decimal one.
-_DECIMAL = re.compile(r"\.([0-9]{1,2}|[0-9]{4,})$|^[-+]?(0|[0-9]{4,})\.|[0-9][eE]")
+_DECIMAL = r"\.([0-9]{1,2}|[0-9]{4,})$|^[-+]?(0|[0-9]{4,})\.|[0-9][eE]"
 # How exports and typists keep a spreadsheet from touching a number: ="007" and '007.
 _AS_TEXT = r"""^="(.*)"$|^'([^']*)'?$"""
+_ACCOUNTING_ZERO = rf"^({_CURRENCY}) *-$|^- *({_CURRENCY})$"
 _INFINITY = r"(?i)^[-+]?(inf|infinity|∞)$"
 
 
@@ -34,28 +34,17 @@ _STYLES = {"point": _style(".", ","), "comma": _style(",", ".")}
 
 def plain_numbers(cells: pl.Series, gaps: list[str]) -> Parsed | None:
     """The quick way, for a column of nothing but `gaps` and numbers as programs write them."""
-    if (numbers := _plain(cells, cells, gaps)) is not None:
-        return Parsed(numbers, "numbers")
-    swapped = cells.str.replace_many([",", "."], [".", ","])
-    if (numbers := _plain(swapped, cells, gaps)) is not None:
-        return Parsed(numbers, "numbers (decimal comma)")
+    for kind in "numbers", "numbers (decimal comma)":
+        texts = cells if kind == "numbers" else cells.str.replace_many([",", "."], [".", ","])
+        numbers = texts.cast(pl.Float64, strict=False)
+        if not numbers.count() or not cells.filter(numbers.is_null()).is_in(gaps).all():
+            continue
+        # Whole numbers may be too long for a float, and 1.234 may be 1234.
+        if any(part.str.contains(_DECIMAL).any() for part in (texts.head(20), texts)):
+            return Parsed(numbers, kind)
+        if (whole := texts.cast(pl.Int64, strict=False)).count() == numbers.count():
+            return Parsed(whole, kind)
     return None
-
-
-def _plain(texts: pl.Series, cells: pl.Series, gaps: list[str]) -> pl.Series | None:
-    numbers = texts.cast(pl.Float64, strict=False)
-    if not numbers.count():
-        return None
-    if numbers.count() < texts.count() and not cells.filter(numbers.is_null()).is_in(gaps).all():
-        return None
-    first = texts.head(20).to_list()
-    if any(text and _DECIMAL.search(text) for text in first):
-        return numbers
-    whole = texts.cast(pl.Int64, strict=False)
-    if whole.count() == numbers.count():
-        return whole
-    # What is left may be 1.234 for 1234, or whole numbers too long for a float.
-    return numbers if texts.str.contains(_DECIMAL.pattern).any() else None
 
 
 def _cast(texts: pl.Series) -> pl.Series:
@@ -72,7 +61,9 @@ def _split(texts: pl.Series) -> pl.DataFrame:
     signed = texts.str.replace_many(["\u2212", "\u2013", "\u2019"], ["-", "-", "'"])
     return (
         signed.str.replace(_AS_TEXT, "$1$2")
+        .str.replace_all(" {2,}", " ")
         .str.replace(r"^(\p{Sc}? ?)\((.*)\)$", "-$1$2")
+        .str.replace(_ACCOUNTING_ZERO, "0$1$2")
         .str.extract_groups(_PARTS)
         .struct.unnest()
     )
@@ -107,7 +98,7 @@ def parse_numbers(texts: pl.Series, usual_mark: Callable[[], str | None]) -> Par
     # Currency signs come and go within a column, but 5 kg among bare numbers is a stray.
     units = (parts["currency"] + parts["unit"]).zip_with(valid, pl.Series([None], dtype=pl.String))
     counts = units.drop_nulls().value_counts(sort=True, name="count").rows()
-    signs_used = [u for u, _ in counts if pl.Series([u]).str.contains(f"^(?:{_CURRENCY})$")[0]]
+    signs_used = [u for u, _ in counts if is_currency(u)]
     unit = signs_used[0] if signs_used else counts[0][0] if counts else ""
     is_zero = ~digits.str.contains("[1-9]")
     valid &= (units == unit) | ((units == "") & (is_zero | bool(signs_used)))
@@ -133,7 +124,11 @@ def parse_numbers(texts: pl.Series, usual_mark: Callable[[], str | None]) -> Par
     # Seats like 12A and 14C are labels, though some share a letter.
     if unit.isalpha() and not signs_used and len(counts) > 1 and counts[0][1] < 0.8 * len(texts):
         return Parsed(numbers.clear(len(numbers)), kind)
-    return Parsed(_cast(numbers), kind)
+    return Parsed(_cast(numbers), kind, unit=unit)
+
+
+def is_currency(unit: str) -> bool:
+    return bool(pl.Series([unit]).str.contains(f"^(?:{_CURRENCY})$")[0])
 
 
 def _choose_mark(

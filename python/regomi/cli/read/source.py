@@ -1,7 +1,6 @@
 """Opens a file, unpacks it, and tells its format from its first bytes, since names can be wrong."""
 
 import bz2
-import errno
 import gzip
 import lzma
 import os
@@ -9,33 +8,42 @@ import re
 import sys
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import SpooledTemporaryFile
 from typing import Any, BinaryIO
 
+from polars.exceptions import PanicException, PolarsError
+
 from regomi.cli.read.limits import BLOCK, Limits
 
 STDIN = Path("-")
 ADVICE = "Save the table as CSV, Parquet or xlsx"
+DAMAGE = (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.error)
 
+_EXHAUSTED = re.compile(r"No space left|(launch|spawn) (worker )?thread|(?i:allocat|out of memory)")
 _HEAD_BYTES = 2**16
 _HELD_BYTES = 2**28
-_SIGNATURES = {
+_PACKED = {
     "gzip": rb"\x1f\x8b",
     "bz2": rb"BZh[1-9](1AY&SY|\x17rE8P)",
     "xz": rb"\xfd7zXZ\0",
     "zstd": rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18",
     "zip": rb"PK\x03\x04",
-    "workbook": rb"\xd0\xcf\x11\xe0",
+}
+_SIGNATURES = _PACKED | {
+    "a workbook": rb"\xd0\xcf\x11\xe0",
     "Parquet": rb"PAR1[\0\x15]",
     "Feather": rb"ARROW1\0",
+    "Stata": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
+    "SPSS": rb"\$FL[23]@",
+    "SPSS portable": rb".{0,200}SPSS PORT FILE",
+    "SAS": rb"\0{12}\xc2\xea\x81\x60",
+    "SAS transport": rb"HEADER RECORD\*{7}LIB",
 }
 _UNREAD = {
-    "a Stata file": rb"<stata_dta>|[\x66-\x73][\x01\x02]\x01",
-    "an SPSS file": rb"\$FL[23]@|.{0,200}SPSS PORT FILE",
-    "a SAS file": rb"\0{12}\xc2\xea\x81|HEADER RECORD\*{7}LIB",
+    "a SAS catalog, or CPORT file": rb"\0{12}\xc2\xea\x81|\*\*COMPRESSED\*\*",
     "an ARFF file": rb"(\xef\xbb\xbf)?(\s|%[^\n]*+)*+(?i:@relation)\s",
     "a NumPy file": rb"\x93NUMPY",
     "an R data file": rb"RD[ABX][23]\n|X\n\0\0\0",
@@ -51,8 +59,13 @@ _UNREAD = {
 
 
 @contextmanager
-def opened(path: Path, limits: Limits) -> Iterator[tuple[str, BinaryIO]]:
-    """The unpacked contents, and their format: "text", "workbook", "Parquet" or "Feather"."""
+def opened(path: Path, limits: Limits) -> Iterator[tuple[str, Any]]:
+    """The unpacked contents, and their format: "text", or a key of `_SIGNATURES`."""
+    if path == STDIN and sys.stdin.isatty():
+        raise ValueError("give a file to read, before the options, or pipe one in")
+    if path != STDIN and path.is_dir():
+        yield "a directory of Parquet", path
+        return
     with ExitStack() as stack:
 
         def copied(stream: Any, packed: BinaryIO | None = None) -> Any:
@@ -67,26 +80,28 @@ def opened(path: Path, limits: Limits) -> Iterator[tuple[str, BinaryIO]]:
             stream = copied(stream)
         size = stream.seek(0, os.SEEK_END)
         limits.size(size, size)
-        with damage_named():
-            if unpack := _UNPACKERS.get(_format(stream)):
-                inner = unpack(stream)
-                stream = stream if inner is None else copied(inner, stream)
+        with failure_named("an archive", *DAMAGE):
+            if (kind := _format(stream)) in _PACKED and (inner := _unpacked(stream, kind)):
+                stream = copied(inner, stream)
             if (kind := _format(stream)) == "zip":
                 _check_workbook(zipfile.ZipFile(stream), size, limits)
-            elif kind in _UNPACKERS:
+            elif kind in _PACKED:
                 raise ValueError("the file is packed twice: unpack it once")
         stream.seek(0)
-        yield "workbook" if kind == "zip" else kind, stream
+        yield "a workbook" if kind == "zip" else kind, stream
 
 
 @contextmanager
-def damage_named() -> Iterator[None]:
+def failure_named(kind: str, *errors: type[BaseException]) -> Iterator[None]:
+    """Words a library's errors as faults of the file, unless the machine ran out of room."""
+    errors += (UnicodeError, PolarsError, PanicException)
     try:
         yield
-    except (OSError, EOFError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.error) as error:
-        if getattr(error, "errno", None) == errno.ENOSPC:
+    except errors as error:
+        cause = " ".join(str(error).split())
+        if isinstance(error, MemoryError) or _EXHAUSTED.search(cause):
             raise
-        raise ValueError(f"the file is damaged or cut short: {error}") from None
+        raise ValueError(f"can't read it as {kind}. Is it damaged or cut short? {cause}") from None
 
 
 def _format(stream: BinaryIO) -> str:
@@ -105,25 +120,16 @@ def _members(archive: zipfile.ZipFile) -> list[str]:
     return [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
 
 
-def _unzip(stream: BinaryIO) -> Any:
-    """An archive's only file. A workbook has several, and stays as it is."""
-    archive = zipfile.ZipFile(stream)
-    return archive.open(names[0]) if len(names := _members(archive)) == 1 else None
-
-
-def _unzstd(stream: BinaryIO) -> Any:
+def _unpacked(stream: BinaryIO, kind: str) -> Any:
+    """The only file in an archive. A workbook has several, and stays as it is."""
+    if kind == "zip":
+        archive = zipfile.ZipFile(stream)
+        return archive.open(names[0]) if len(names := _members(archive)) == 1 else None
+    if kind != "zstd":
+        return {"gzip": gzip, "bz2": bz2, "xz": lzma}[kind].open(stream)
     import pyarrow as pa
 
-    return pa.CompressedInputStream(stream, "zstd")
-
-
-_UNPACKERS: dict[str, Callable[[BinaryIO], Any]] = {
-    "gzip": gzip.open,
-    "bz2": bz2.open,
-    "xz": lzma.open,
-    "zstd": _unzstd,
-    "zip": _unzip,
-}
+    return pa.CompressedInputStream(stream, kind)
 
 
 def _check_workbook(archive: zipfile.ZipFile, size: int, limits: Limits) -> None:

@@ -12,7 +12,7 @@ from regomi.cli.read.source import ADVICE
 
 _SAMPLE = 7_000
 _SEPARATORS = {",": "commas", ";": "semicolons", "\t": "tabs", "|": "bars"}
-_NOT_A_TABLE = re.compile(r'(?i)\s*+(\[?\s*+\{\s*+"|<(!doctype|\?xml|html|table)\b)')
+_NOT_A_TABLE = re.compile(r'(?i)(\s|[#/`].*+)*+(\[?\s*+\{\s*+"|<(!doctype|\?xml|html|table)\b)')
 _SKIPPED = re.compile(r"(?:\s*+#[^\n]*+\n)*+\s*+")
 _NO_DECIMAL_COMMA = re.compile(r"(?<!\d),|,(?!\d)")
 _QUOTED = r'"[^"]*"'

@@ -13,7 +13,7 @@ from regomi.cli._arguments import Reading
 from regomi.cli.read.grid import Grid, stripped
 from regomi.cli.read.limits import BLOCK, Limits
 from regomi.cli.read.names import nearest
-from regomi.cli.read.source import damage_named
+from regomi.cli.read.source import DAMAGE, failure_named
 
 # The tag of a cell that is not empty, up to its column's letters and its row's number.
 _WRITTEN = re.compile(rb"""[<:]c\s[^<>]*?\br=["']([A-Z]+)(\d{1,12})[^<>]*+(?<!/)>""")
@@ -22,32 +22,33 @@ _DAY_ZERO = dt.datetime(1899, 12, 31)
 
 
 def from_workbook(stream: BinaryIO, reading: Reading) -> Grid:
-    limits = Limits(reading.raise_limits)
-    try:
+    errors = (calamine.CalamineError, ElementTree.ParseError, LookupError, OverflowError, *DAMAGE)
+    with failure_named("a workbook", *errors):
         book = calamine.load_workbook(stream)
         about = [s for s in book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-        names = [sheet.name for sheet in about]
-        if reading.sheet is None:
-            shown = [s.name for s in about if s.visible == calamine.SheetVisibleEnum.Visible]
-            candidates = shown or names
-        else:
-            candidates = [_sheet_name(reading.sheet, book.sheet_names)]
-        with damage_named():
-            members = zipfile.ZipFile(stream).namelist() if zipfile.is_zipfile(stream) else []
-            parts = _sheet_parts(zipfile.ZipFile(stream)) if _INDEX in members else {}
-            for name in parts.keys() & candidates:
-                with zipfile.ZipFile(stream).open(parts[name]) as part:
-                    _check_extent(part, name, limits)
-            is_ods = "mimetype" in members
-        sheets = (book.get_sheet_by_name(n, load_merged_cells=not is_ods) for n in candidates)
+        if not (names := [sheet.name for sheet in about]):
+            raise ValueError("it has no sheets")
+        shown = [s.name for s in about if s.visible == calamine.SheetVisibleEnum.Visible] or names
+        candidates = shown if reading.sheet is None else [_sheet_name(reading.sheet, book)]
+        members = zipfile.ZipFile(stream).namelist() if zipfile.is_zipfile(stream) else []
+        extents = _extents(zipfile.ZipFile(stream), candidates) if _INDEX in members else {}
+
+        def written(name: str) -> int:
+            if name in extents:
+                return extents[name][2]
+            rows = book.get_sheet_by_name(name, load_merged_cells=False).to_python()
+            return sum(len(row) - row.count("") for row in rows)
+
         # The first sheet is often a cover page or notes.
-        sheet = max(sheets, key=lambda sheet: sheet.width * sheet.height, default=None)
-        if sheet is None or not sheet.width:
-            raise ValueError(f"sheet {sheet.name!r} is empty" if sheet else "it has no sheets")
+        name = max(candidates, key=written) if candidates[1:] else candidates[0]
+        if name in extents:
+            Limits(reading.raise_limits).spread(*extents[name])
+        has_merges = "mimetype" not in members  # calamine reads none from ODS
+        sheet = book.get_sheet_by_name(name, load_merged_cells=has_merges)
+        if not sheet.width:
+            raise ValueError(f"sheet {name!r} is empty")
         rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
-        _fill_merged(rows, [] if is_ods else sheet.merged_cell_ranges)
-    except (calamine.CalamineError, ElementTree.ParseError, LookupError, OverflowError) as error:
-        raise ValueError(f"can't read the workbook: {' '.join(str(error).split())}") from None
+        _fill_merged(rows, sheet.merged_cell_ranges if has_merges else [])
 
     first = sheet.start[1] if sheet.start else 0
     columns = list(zip(*rows, strict=True))[first:]
@@ -58,7 +59,8 @@ def from_workbook(stream: BinaryIO, reading: Reading) -> Grid:
     return Grid(stripped(cells), [note])
 
 
-def _sheet_name(wanted: str, names: list[str]) -> str:
+def _sheet_name(wanted: str, book: Any) -> str:
+    names: list[str] = book.sheet_names
     if wanted in names:
         return wanted
     if wanted.isdecimal() and 1 <= int(wanted) <= len(names):
@@ -66,20 +68,22 @@ def _sheet_name(wanted: str, names: list[str]) -> str:
     raise ValueError(f"there is no sheet {wanted!r}. {nearest(wanted, names)}")
 
 
-def _sheet_parts(archive: zipfile.ZipFile) -> dict[str, str]:
-    """Where in an xlsx archive each sheet is."""
+def _extents(archive: zipfile.ZipFile, names: list[str]) -> dict[str, tuple[int, int, int, str]]:
+    """calamine holds every cell up to the last row and column, and tells their number too late."""
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.attrib["Id"]: link.attrib["Target"] for link in links}
-    return {
+    parts = {
         sheet.attrib["name"]: "xl/" + targets[link].removeprefix("/").removeprefix("xl/")
         for sheet in ElementTree.fromstring(archive.read(_INDEX)).findall(".//{*}sheet")
         for key, link in sheet.items()
         if key.endswith("}id")
     }
+    extents = {name: _extent(archive.open(parts[name]), name) for name in parts.keys() & names}
+    return {name: extent for name, extent in extents.items() if extent[2]}
 
 
-def _check_extent(part: Any, name: str, limits: Limits) -> None:
-    """calamine holds every cell up to the last row and column, and tells their number too late."""
+def _extent(part: Any, name: str) -> tuple[int, int, int, str]:
+    """An xlsx sheet's rows, columns and written cells, and words for where it ends."""
     written, height, last, rest = 0, 0, b"A", b""
     while block := part.read(BLOCK):
         whole, _, rest = (rest[-BLOCK:] + block).rpartition(b"><")
@@ -90,7 +94,7 @@ def _check_extent(part: Any, name: str, limits: Limits) -> None:
         rest = b"<" + rest
     width = sum((letter - 64) * 26**place for place, letter in enumerate(reversed(last[:8])))
     cause = f"sheet {name!r} has stray cells out to column {last[:8].decode()} and row {height}"
-    limits.spread(height, width, written, cause)
+    return height, width, written, cause
 
 
 def _fill_merged(rows: list[list[Any]], merges: list[Any]) -> None:
@@ -110,7 +114,8 @@ def _fill_merged(rows: list[list[Any]], merges: list[Any]) -> None:
 def _texts(cells: tuple[Any, ...]) -> pl.Series:
     if dt.time in set(map(type, cells)):
         cells = tuple(map(_as_duration, cells))
-    return pl.Series([_text(cell) for cell in cells], dtype=pl.String)
+    texts = [str(c).removesuffix(".0") if isinstance(c, float) else str(c) for c in cells]
+    return pl.Series(texts, dtype=pl.String)
 
 
 def _as_duration(cell: Any) -> Any:
@@ -119,10 +124,3 @@ def _as_duration(cell: Any) -> Any:
         # Excel counts a 29 February in that year.
         return dt.datetime.fromisoformat(str(cell)) - _DAY_ZERO + dt.timedelta(cell.month > 2)
     return cell
-
-
-def _text(cell: Any) -> str:
-    if isinstance(cell, dt.timedelta):
-        hours, rest = divmod(abs(cell), dt.timedelta(hours=1))
-        return f"{'-' * (cell.days < 0)}{hours}{str(rest)[1:]}"
-    return str(cell).removesuffix(".0") if isinstance(cell, float) else str(cell)
