@@ -38,5 +38,5 @@ def _describe(error: Exception) -> str:
     if isinstance(error, OSError) and error.filename and error.strerror:
         return f"{error.filename}: {error.strerror}"
     if isinstance(error, MemoryError):
-        return str(error) or "out of memory"
+        return str(error) if "memory" in str(error) else f"out of memory. {error}".rstrip(". ")
     return str(error)
