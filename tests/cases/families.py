@@ -244,6 +244,26 @@ def sensors(number: int) -> Case:
     return Case.of_arrays(sample, -np.log(1 - rhos**2).sum() / 2)
 
 
+def embeddings(number: int) -> Case:
+    """1 to 6 factors a side that share up to 4 bits, and up to 4 that share nothing, seen through
+    64 to 1,000 curved, noisy columns. The answer is the factors', which the noise lowers a little."""
+    rng = np.random.default_rng([18, number])
+    shared, own, width = rng.integers(1, 7), rng.integers(5), int(64 * (1000 / 64) ** rng.random())
+    nats = rng.uniform(0.2, 1) * min(4, 2 * shared) * np.log(2) * rng.dirichlet([4] * shared)
+    rhos = np.r_[np.sqrt(-np.expm1(-2 * nats)), np.zeros(own)]
+    weights = rng.normal(size=(2, len(rhos), width)) / len(rhos) ** 0.5
+    shifts = 0.5 * rng.normal(size=(2, 1, width))
+    curve = (np.tanh, np.sin, lambda t: np.maximum(t, 0), lambda t: t + t * t / 2)[number % 4]
+
+    def sample(n: int, rng: Generator) -> sets.Sample:
+        first, noise = rng.normal(size=(2, n, len(rhos)))
+        factors = np.array([first, rhos * first + np.sqrt(1 - rhos**2) * noise])
+        x, y = curve(factors @ weights + shifts) + 0.1 * rng.normal(size=(2, n, width))
+        return x, y
+
+    return Case.of_arrays(sample, nats.sum())
+
+
 def common_cause(number: int, rho: float) -> tuple[str, Case]:
     """x and y are both a cause of variance 1, plus noises of scale 0.5 with correlation `rho`."""
     rng = np.random.default_rng([3, number])
