@@ -24,7 +24,6 @@ from regomi._input.questions import ask
 from regomi._input.samples import MATRIX_LIMIT, SET_LIMIT
 from regomi._run.progress import reporting
 
-
 _ASIDE = {"aside": True}
 
 

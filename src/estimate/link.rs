@@ -95,17 +95,13 @@ impl<'a> Link<'a> {
         let stack =
             |all: Vec<Vec<f32>>| weighed(folds, &Vec::from_iter(all.iter().map(|s| &s[..]))).1;
 
-        // No side may be credited with predicting the other more finely than that one's model errs.
         let sides = self.conditioned.sides[..count].iter();
-        let unlearned = sides.map(|side| side[0].unlearned).fold(1e-30, f64::max).min(1.0);
+        let cap = sides.map(|side| side[0].most_to_tell()).fold(f64::INFINITY, f64::min);
         let is_rich = is_bent
             || self.conditioned.sides.iter().flatten().any(|own| own.models[0].is_intricate());
         let freedom = self.straight[0].freedom.max(1.0);
         let noise = freedom / 2.0 + if is_bent { EVIDENCE.powi(2) } else { 0.0 };
-        Scores {
-            cap: -unlearned.ln() / 2.0,
-            ..Scores::new(folds.clone(), [now, earlier].map(stack), noise, is_rich)
-        }
+        Scores { cap, ..Scores::new(folds.clone(), [now, earlier].map(stack), noise, is_rich) }
     }
 
     /// A side's columns. Side 0 is y.

@@ -68,7 +68,10 @@ impl Scores {
         let rise = self.folds.mean(&rises);
         let variance = self.folds.variance(&rises) / self.folds.size().powi(2);
         let factor = if self.is_rich { tuned!(LEFT) } else { 1.0 };
-        (factor * rise.powi(3) / (rise * rise + 3.0 * variance + 1e-30), variance)
+        let left = factor * rise.powi(3) / (rise * rise + 3.0 * variance + 1e-30);
+        // A curve that has only just left 0 follows no power of n yet.
+        let earlier = self.folds.mean(&self.stages[1]);
+        (left.min((earlier / 2.0).max(-earlier)), variance)
     }
 }
 

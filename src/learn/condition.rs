@@ -141,6 +141,15 @@ pub struct Adjusted {
 }
 
 impl Adjusted {
+    /// The most nats that another column can be shown to add. It can't predict more finely than the
+    /// model errs, nor tell more than the model's cross-entropy leaves.
+    pub fn most_to_tell(&self) -> f64 {
+        let parts = &self.models[0].residuals;
+        let nats: f64 = parts.iter().map(|part| part.folds.sum(&part.bounds.log_masses())).sum();
+        let entropy = parts.first().map_or(0.0, |whole| -nats / whole.folds.size());
+        entropy.min(-self.unlearned.clamp(1e-30, 1.0).ln() / 2.0)
+    }
+
     pub fn parts(&self) -> usize {
         self.models[0].residuals.len()
     }

@@ -8,9 +8,10 @@
 
 use super::folds::Folds;
 use crate::data::Column;
+use crate::runtime::logarithm::log;
 use crate::runtime::tuning::heuristic;
 use crate::stats::basis::standard_values;
-use crate::stats::linear::{dot, gather};
+use crate::stats::linear::{difference, dot, gather};
 use crate::stats::normal::{FAR, Intervals, LEAST_WIDTH, quantile};
 
 /// The density of values comes from the span of so many rows on either side (Vasicek, 1976). More
@@ -123,13 +124,42 @@ impl Target {
             };
             low.push(ends[0]);
             high.push(ends[1]);
-            reference.push(crate::runtime::logarithm::log(mass as f32));
+            reference.push(log(mass as f32));
         }
+        let widths = Vec::from_iter(low.iter().zip(&high).map(|(low, high)| log(high - low)));
+        let mut densities = difference(&reference, &widths);
+        smooth(&mut densities, &counts, masses);
+        let reference =
+            Vec::from_iter(densities.iter().zip(widths).map(|(own, width)| own + width));
         let [low, high, centres, reference] =
             [&low[..], &high, values, &reference].map(|by_level| gather(by_level, column.codes()));
         let bounds = Intervals { low, high };
         Self { scale: Scale::Values, bounds, centres, reference, is_coarse: false }
     }
+}
+
+/// Averages the levels' log densities over the √n rows on either side, and keeps their mean. Their
+/// noise would be in every score on this scale, and a mixture with other forecasts would gain by it.
+/// A level that has as many rows by itself, or that ends the range, is left alone.
+fn smooth(densities: &mut [f32], counts: &[u32], masses: &[f64]) {
+    let reach = counts.iter().sum::<u32>().isqrt();
+    let is_light = |&level: &usize| counts[level] < reach;
+    let light = Vec::from_iter((1..counts.len() - 1).filter(is_light));
+    let mut sums = vec![0.0];
+    for &level in &light {
+        for _ in 0..counts[level] {
+            sums.push(sums[sums.len() - 1] + f64::from(densities[level]));
+        }
+    }
+    let (mut first, mut moved, mut mass) = (0, 0.0, 1e-30);
+    for &level in &light {
+        let end = first + counts[level] as usize;
+        let reach = (reach as usize).min(first).min(sums.len() - 1 - end);
+        let mean = (sums[end + reach] - sums[first - reach]) / (end - first + 2 * reach) as f64;
+        moved += masses[level] * (mean - f64::from(densities[level]));
+        (densities[level], first, mass) = (mean as f32, end, mass + masses[level]);
+    }
+    light.iter().for_each(|&level| densities[level] -= (moved / mass) as f32);
 }
 
 /// The logarithms of skewed values, which ascend. They are counted from Stedinger's (1980) estimate
@@ -148,7 +178,7 @@ fn logarithms(values: &[f64]) -> Option<Vec<f64>> {
 mod tests {
     use super::*;
     use crate::data::gaussians::{Factors, assert_near};
-    use crate::stats::linear::{difference, mean};
+    use crate::stats::linear::mean;
 
     #[test]
     fn a_column_s_true_law_scores_nothing_on_any_scale() {

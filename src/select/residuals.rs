@@ -15,7 +15,7 @@ use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::{MAX_INDICATORS, Term};
 use crate::stats::linear::{Span, dot, gather, product, scatter, standardized};
-use crate::stats::tail;
+use crate::stats::tail::{self, Component};
 
 // These bound the cost. More of any finds more, slowly.
 const COSINES: usize = 4;
@@ -146,12 +146,19 @@ impl<'a> Residuals<'a> {
         functions.add_basis(&feature.basis, COSINES);
         functions = functions.modified(&self.partners, 2);
         feature.atoms.iter().for_each(|&atom| functions.add(2, feature.basis.all(atom)));
-        if feature.column().levels() > if feature.bins.nominal { MAX_INDICATORS } else { COSINES } {
-            let means =
-                self.trends().take(FACTORS).map(|trend| self.earlier_means(feature, &trend));
-            means.for_each(|values| functions.add(1 + usize::from(!feature.bins.nominal), values));
+        let plain = self.surprise(functions, 1.0);
+        if feature.column().levels() <= if feature.bins.nominal { MAX_INDICATORS } else { COSINES }
+        {
+            return plain;
         }
-        self.surprise(functions, 1.0)
+        // These are tested apart, since taking other functions out of them would undo the martingale.
+        let mut means = Functions::default();
+        for trend in self.trends().take(FACTORS) {
+            means.add(0, self.earlier_means(feature, &trend));
+        }
+        let weight = if feature.bins.nominal { 1.0 } else { 0.05 };
+        let means = Component { weight, surprise: self.surprise(means, self.novelty(feature).0) };
+        tail::combined_surprise(&[Component { weight: 1.0, surprise: plain }, means])
     }
 
     /// The same for the product of two features' terms.
@@ -199,8 +206,8 @@ impl<'a> Residuals<'a> {
             true => beta_reg((rows - terms - 1.0) / 2.0, terms / 2.0, novelty.clamp(0.0, 1.0)),
             false => f64::from(novelty > 1e-6),
         };
-        let surprise =
-            (-chance.max(f64::MIN_POSITIVE).ln()).min(varied * (n / (terms + varied)).ln());
+        let coincidences = varied * (n / (terms + varied)).ln_1p();
+        let surprise = (-chance.max(f64::MIN_POSITIVE).ln()).min(coincidences);
         ((novelty * (n - 1.0) / (n - 1.0 - terms)).min(1.0), surprise)
     }
 
