@@ -4,15 +4,11 @@ use super::link::Link;
 use super::order::discrete_entropy;
 use super::pair::{self, Margin};
 use super::scores::Scores;
-use super::set::Context;
 use super::value::{Estimate, mean_by_order};
-use super::{Method, Settings, set, total, weights};
+use super::{GraphKind, Method, Settings, cloud, total, weights};
 use crate::data::{Column, Question, Sample, Unknown, distinct};
 use crate::learn::Plan;
 use crate::runtime::error::{Error, Limit, Result, ensure};
-
-/// Two sets given a third are a chain over so many columns of the narrower one.
-const MAX_LINKS: usize = 4;
 
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -40,7 +36,18 @@ impl Bounded {
     /// Estimates of what a sample's two sides share, with the bounds that those set.
     pub fn of(sample: &Sample, estimates: Vec<Estimate>) -> Self {
         let ceiling = joint_entropy(&sample.x).min(joint_entropy(&sample.y));
-        Self { estimates, ceiling, most: (sample.rows() as f64).ln() }
+        let most = (sample.rows() as f64).ln();
+        if sample.x.len().min(sample.y.len()) < 2 {
+            return Self { estimates, ceiling, most };
+        }
+        // Each measured column of a set can show that much.
+        let Sample { x, y, .. } = sample.reduced();
+        let of_set = |set: &[Column]| match set {
+            [] => 0.0,
+            _ if set.iter().all(Column::is_discrete) => joint_entropy(set),
+            _ => set.chunks(1).map(joint_entropy).sum(),
+        };
+        Self { estimates, ceiling: of_set(&x).min(of_set(&y)), most: y.len() as f64 * most }
     }
 }
 
@@ -121,9 +128,10 @@ pub fn check(question: &Question, has_sets: bool, settings: &Settings) -> Result
         settings.keep.is_none_or(|keep| keep >= 0.5),
         "keep must be at least 0.5 for information: a smaller share measures only the densest spot"
     );
-    if needs_model {
-        set::check(settings)?;
-    }
+    ensure!(
+        !needs_model || settings.graph != GraphKind::Kmst,
+        "graph='kmst' cannot serve sets of columns or given=: use 'knn', 'mst' or 'tsp'"
+    );
     if let Some(labels) = question.x.iter().chain(question.y).find(|column| column.is_nominal()) {
         ensure!(
             is_plain,
@@ -191,7 +199,7 @@ impl Route {
         let (Sample { x, y, given, .. }, shannon) = (&sample, &settings.shannon());
         match (&x[..], &y[..], &given[..]) {
             (_, [], _) => Self::Model(Vec::new()),
-            ([_], [_], []) | (_, [_, _, ..], []) => Self::Graph(sample),
+            ([_], [_], []) => Self::Graph(sample),
             (_, [y], []) => match x.iter().find(|member| member.is_copy_of(y)) {
                 Some(copy) => Self::Graph(Sample { x: vec![copy.clone()], ..sample.clone() }),
                 None => Self::Model(vec![Scores::of_set(&sample, &Plan::default(), shannon)]),
@@ -202,32 +210,17 @@ impl Route {
                 }
                 link => Self::Model(vec![link.scores()]),
             },
-            _ => {
-                let link = |at: usize| {
-                    let (y, given) = (y[at..=at].to_vec(), [given, &y[..at]].concat());
-                    let own = Sample { y, given, ..sample.clone() }.reduced();
-                    (own.y.len() == 1).then(|| Link::new(&own, shannon).scores())
-                };
-                Self::Model((0..y.len().min(MAX_LINKS)).filter_map(link).collect())
-            }
+            _ => cloud::chain(&sample, shannon).map_or_else(|| Self::Graph(sample.clone()), Self::Model),
         }
     }
 
     pub fn estimates(&self, settings: &Settings) -> Result<Vec<Estimate>> {
         let estimate = match self {
             Self::Model(links) => links.iter().map(Scores::estimate).sum(),
-            Self::Graph(Sample { x, y, groups, .. }) => {
-                if let ([x], [y]) = (&x[..], &y[..]) {
-                    return pair::of_columns(x, y, groups.as_ref(), settings);
-                }
-                let [x, y] =
-                    [x, y].map(|side| Vec::from_iter(side.iter().map(Column::without_values)));
-                set::estimate(
-                    &x,
-                    &y,
-                    Context { groups: groups.as_ref(), settings: &settings.shannon() },
-                )
-            }
+            Self::Graph(sample) => match (&sample.x[..], &sample.y[..]) {
+                ([x], [y]) => return pair::of_columns(x, y, sample.groups.as_ref(), settings),
+                _ => cloud::estimate(sample, &settings.shannon())?,
+            },
         };
         Ok(vec![estimate; settings.orders.len()])
     }

@@ -5,6 +5,7 @@
 //! of a sample whose answer is known.
 
 mod boundary;
+mod cloud;
 pub mod continuous;
 mod dequantize;
 pub mod entropy;
@@ -21,7 +22,6 @@ mod paper;
 mod radial;
 pub mod robust;
 pub mod scores;
-pub mod set;
 mod settings;
 pub mod table;
 pub mod thinning;

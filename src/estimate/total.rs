@@ -12,11 +12,12 @@ use super::continuous::{self, Ranks};
 use super::functional::PowerMean;
 use super::information::{Bounded, joint_entropy};
 use super::order::discrete_entropy;
-use super::set::{self, Context};
+use super::scores::Scores;
 use super::thinning::across_groups;
 use super::value::Estimate;
-use super::{GraphKind, Method, Order, Settings, histogram, pair, paper};
-use crate::data::{Column, Partition, Sample, select, tie_broken};
+use super::{GraphKind, Method, Order, Settings, cloud, histogram, pair, paper};
+use crate::data::{Column, Partition, Sample, distinct, select, tie_broken};
+use crate::learn::Plan;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::random::some_rows;
 use crate::runtime::tuning::tuned;
@@ -29,6 +30,8 @@ const ROWS_A_CELL: usize = 20;
 /// A link of the chain looks at so many earlier columns, those most related to its own, so that the
 /// cost grows as the square of the columns. The Gaussian part still comes from all.
 const NEAREST: usize = 16;
+/// From so many columns, a link is read by regressions alone, at a small part of the cost.
+const MANY: usize = 6;
 /// Pairs are screened on this many rows.
 const SCREENED_ROWS: usize = 4096;
 /// Up to so many columns, the screen has eight functions of each, and then four.
@@ -108,7 +111,6 @@ fn of_many(
         return on_one_graph(columns, settings);
     }
     let (shannon, count) = (&settings.shannon(), settings.orders.len());
-    let context = Context { groups, settings: shannon };
     let mut with_shannon = Settings { clip: true, ..settings.clone() };
     if !settings.is_shannon() {
         with_shannon.orders.push(Order::shannon());
@@ -122,7 +124,7 @@ fn of_many(
     if continuous == columns.len() {
         let mut whole = on_one_graph(&columns, &with_shannon)?;
         let own = whole[whole.len() - 1];
-        let total = own.or_higher(chain(&columns, continuous, own, context));
+        let total = own.or_higher(chain(&columns, continuous, own, groups, shannon));
         whole.truncate(count);
         let placed = |estimate: Estimate| match own.raw() {
             _ if total == own => estimate,
@@ -136,7 +138,7 @@ fn of_many(
     } else {
         Estimate::default()
     };
-    let total = chain(&columns, continuous, first, context);
+    let total = chain(&columns, continuous, first, groups, shannon);
     if settings.is_shannon() {
         return Ok(vec![total; count]);
     }
@@ -162,29 +164,32 @@ fn of_many(
 
 /// The chain rule. The first so many columns are `continuous`, and one graph over them reads
 /// `first`.
-fn chain(columns: &[Column], continuous: usize, first: Estimate, context: Context) -> Estimate {
-    let rows = some_rows(columns[0].len(), SCREENED_ROWS, context.settings.seed);
+fn chain(columns: &[Column], continuous: usize, first: Estimate, groups: Option<&Partition>, settings: &Settings) -> Estimate {
+    let rows = some_rows(columns[0].len(), SCREENED_ROWS, settings.seed);
     let screen =
         Expanded::all(&select(columns, &rows), 1 + usize::from(columns.len() <= FINELY_SCREENED));
     let is_bent = first.rest.exceeds(tuned!(DEVIATIONS));
     let link = |at: usize| {
         let tests = screen[..at].iter().map(|other| other.test(&screen[at])).collect::<Vec<_>>();
-        if at < continuous
-            && !is_bent
-            && !tests.iter().any(|test| test.is_curved(columns.len().pow(2)))
-        {
-            return None;
+        let mut earlier = Vec::from_iter(0..at);
+        // Among measurements, those whose link is a Gaussian's have been counted.
+        if at < continuous {
+            let is_curved = |&other: &usize| tests[other].is_curved(columns.len().pow(2));
+            let curved = Vec::from_iter((0..at).filter(is_curved));
+            match curved.len() {
+                0 if !is_bent => return None,
+                1.. if !is_bent || at >= MANY => earlier = curved,
+                _ => (),
+            }
         }
-        let mut earlier: Vec<usize> = (0..at).collect();
         earlier.sort_by(|&a, &b| tests[b].total.total_cmp(&tests[a].total));
         let nearest: Vec<Column> =
             earlier.iter().take(NEAREST).map(|&other| columns[other].clone()).collect();
-        let (link, own) = (set::link(&nearest, &columns[at], context), &columns[at..=at]);
+        let link = shared(&nearest, &columns[at], groups, settings);
         if at >= continuous {
             return Some(link);
         }
-        let beyond =
-            link.clipped() - set::gaussian_part(&nearest, own, context.settings.seed).raw();
+        let beyond = link.clipped() - cloud::gaussian_part(&nearest, &columns[at]);
         Some(Estimate::noisy(beyond.max(0.0), link.variance()))
     };
     let links: Vec<_> =
@@ -193,6 +198,18 @@ fn chain(columns: &[Column], continuous: usize, first: Estimate, context: Contex
     let curves: Estimate = curves.iter().flatten().copied().sum();
     first.or_higher(Estimate::exact(first.gaussian.value) + curves)
         + others.iter().flatten().copied().sum()
+}
+
+/// I(x; y), on the ranks.
+fn shared(x: &[Column], y: &Column, groups: Option<&Partition>, settings: &Settings) -> Estimate {
+    let x = Vec::from_iter(distinct(x, &[]).iter().map(Column::without_values));
+    if let [x] = &x[..] {
+        let estimates = pair::of_columns(x, y, groups, settings);
+        return estimates.expect("only a k-MST fails, and it has no chain")[0];
+    }
+    let plan = if x.len() < MANY { Plan::default() } else { Plan::smooth() };
+    let sample = Sample { groups: groups.cloned(), ..Sample::new(&x, &[y.without_values()], &[]) };
+    Scores::of_set(&sample, &plan, settings).estimate()
 }
 
 /// The plug-in total at each order, if the table of counts is well filled.

@@ -2,7 +2,6 @@
 //! docs/sets.md has the method.
 
 mod condition;
-mod critic;
 mod effects;
 mod feature;
 mod folds;
@@ -26,7 +25,6 @@ mod target;
 mod trees;
 
 pub use condition::{Adjusted, Conditioned, Memory};
-pub use critic::contrast;
 pub use feature::Feature;
 pub use folds::Folds;
 pub use model::{Model, Residual};

@@ -50,10 +50,20 @@ impl SmoothTest {
     /// Whether the pair has more than a trend, so that chance would show it once in 100 tables with
     /// this many `tests`.
     pub fn is_curved(&self, tests: usize) -> bool {
-        let shape = self.freedom.saturating_sub(1) as f64 / 2.0;
-        let excess = (self.total - self.trend) / 2.0 - shape;
-        shape > 0.0 && tail::gamma(excess, shape) > (100.0 * tests as f64).ln()
+        stands_out(self.total - self.trend, self.freedom.saturating_sub(1), tests)
     }
+
+    /// The same for any link, or for a trend.
+    pub fn is_linked(&self, tests: usize) -> bool {
+        stands_out(self.total, self.freedom, tests) || stands_out(self.trend, 1, tests)
+    }
+}
+
+fn stands_out(chi_square: f64, freedom: usize, tests: usize) -> bool {
+    let (shape, level) = (freedom as f64 / 2.0, (100.0 * tests as f64).ln());
+    let excess = chi_square / 2.0 - shape;
+    // No tail is that thin so near its mean, which spares most of the work.
+    shape > 0.0 && excess > level / 2.0 && tail::gamma(excess, shape) > level
 }
 
 impl Expanded {

@@ -89,21 +89,6 @@ pub fn stretch(variance: f64, n: usize, dim: usize) -> f64 {
     thickness.min(0.0).exp() / deviation
 }
 
-/// Hotelling's canonical variates of two whitened clouds: the pairs that are correlated beyond
-/// chance, if there are any.
-pub fn canonical_variates(sides: [&Points; 2]) -> Option<[Points; 2]> {
-    /// The greatest singular value of p by q Gaussians exceeds sqrt(p) + sqrt(q) + t with a chance
-    /// below exp(-t² / 2), which this t makes about 1%.
-    const MARGIN: f64 = 3.0;
-    let n = sides[0].len();
-    let [x, y] = sides.map(|side| DMatrixView::from_slice(side.coordinates(), side.dim(), n));
-    let svd = (x * y.transpose() / n as f64).svd(true, true);
-    let edge = sides.iter().map(|side| (side.dim() as f64).sqrt()).sum::<f64>() + MARGIN;
-    let count = svd.rank(edge / (n as f64).sqrt());
-    let variates = [svd.u?.columns(0, count).transpose() * x, svd.v_t?.rows(0, count) * y];
-    (count > 0).then(|| variates.map(|side| Points::new(side.data.into(), count)))
-}
-
 /// A point's squared distance from the origin.
 pub fn square(point: &[f64]) -> f64 {
     point.iter().map(|z| z * z).sum()
@@ -135,8 +120,7 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::data::gaussians::assert_near;
-    use crate::runtime::random::{normal_values, stream};
+    use crate::runtime::random::stream;
 
     #[test]
     fn whitened_points_have_unit_variance_on_every_axis() {
@@ -148,22 +132,6 @@ mod tests {
         let (white, log_growth) = whiten(&points);
         assert!(Spectrum::of(&white).variances.iter().all(|v| (v - 1.0).abs() < 1e-9));
         assert!((whiten(&independent).1 - log_growth - 0.2f64.ln()).abs() < 1e-9);
-    }
-
-    #[test]
-    fn one_linked_direction_gives_one_pair_of_variates_with_its_correlation() {
-        let z = [0, 1].map(|seed| normal_values(2000 * 6, seed));
-        let x = Points::new(z[0].iter().map(|&z| z.into()).collect(), 6);
-        let noise = |row: usize, axis: usize| f64::from(z[1][6 * row + axis]);
-        assert_eq!(canonical_variates([&x, &Points::from_fn(2000, 4, noise)]), None);
-        let linked = |row, axis| match axis {
-            2 => 0.8 * (x.row(row)[0] + x.row(row)[5]) * FRAC_1_SQRT_2 + 0.6 * noise(row, 2),
-            _ => noise(row, axis),
-        };
-        let [u, v] = canonical_variates([&x, &Points::from_fn(2000, 4, linked)]).unwrap();
-        let sum: f64 = u.coordinates().iter().zip(v.coordinates()).map(|(u, v)| u * v).sum();
-        assert_eq!(u.dim(), 1);
-        assert_near(sum / 2000.0, 0.8, 1.64f64.sqrt(), 2000);
     }
 
     #[test]

@@ -17,47 +17,38 @@ use crate::graph::mst::{Algorithm, mst};
 use crate::graph::tsp::tsp;
 use crate::graph::{Chunk, Graph};
 use crate::runtime::logarithm::log;
-use crate::runtime::tuning::{heuristic, tuned};
+use crate::runtime::tuning::heuristic;
 
-/// A point whose nearest neighbour's ball is smaller than this share of the farthest's is taken
+/// A point whose nearest neighbour's ball is smaller than this share of the eighth's is taken
 /// for a repeated row, and left out. By chance, that is one point in 1,400.
 const REPEAT_SHARE: f64 = 1e-4;
 
-// A point's terms: its log edge at each rank up to `FAR`, and then these.
-const AVERAGE: usize = FAR;
-const RADIUS: usize = FAR + 1;
-const ONE: usize = FAR + 2;
+/// The farthest neighbour from which the statistic is extrapolated.
+pub const REACH: usize = 16;
 /// Edges show a dependence from so many standard deviations.
-const DEVIATIONS: f64 = 3.0;
-/// The step to rank 0 must stand out from so many of its variances.
-const STEP_NOISE: f64 = 2.0;
+pub const DEVIATIONS: f64 = 3.0;
+
+// A point's terms: its log edge at each rank up to `REACH`, and then these.
+const AVERAGE: usize = REACH;
+const RADIUS: usize = REACH + 1;
+const ONE: usize = REACH + 2;
 type Terms = SVector<f64, { ONE + 1 }>;
 
 /// The neighbours that are looked at.
 #[derive(Debug, Clone)]
 pub struct Neighbours {
     averaged: Vec<usize>,
-    far: usize,
     graph: GraphKind,
-    extrapolate: bool,
 }
 
 impl Neighbours {
-    /// The caller's ranks or the default ones, as far as clouds of `len` > 2 points have them.
+    /// The caller's ranks or the default ones, for clouds of `len` > [`REACH`] points.
     pub fn new(settings: &Settings, len: usize) -> Self {
-        let far = FAR.min(len - 1);
         let averaged = match &settings.ranks {
             Some(chosen) => chosen.iter().map(|&rank| rank.min(len - 1)).collect(),
-            None => (NEAR.min(far)..=far).collect(),
+            None => (NEAR..=FAR).collect(),
         };
-        let graph = settings.graph;
-        let extrapolate = graph == GraphKind::Knn && far == FAR && heuristic!("extrapolate");
-        Self { averaged, far, graph, extrapolate }
-    }
-
-    /// The number of neighbours that each point must have.
-    pub fn reach(&self) -> usize {
-        self.averaged.iter().fold(self.far, |reach, &rank| reach.max(rank))
+        Self { averaged, graph: settings.graph }
     }
 }
 
@@ -88,8 +79,8 @@ impl Profile {
             for (at, &row) in chunk.rows.iter().enumerate() {
                 let log_edge = |rank: usize| f64::from(logs[(rank - 1) * chunk.rows.len() + at]);
                 let mut terms = Terms::zeros();
-                (0..ranks.far).for_each(|term| terms[term] = log_edge(term + 1));
-                if dim * (terms[0] - terms[ranks.far - 1]) < REPEAT_SHARE.ln() {
+                (0..REACH).for_each(|term| terms[term] = log_edge(term + 1));
+                if dim * (terms[0] - terms[FAR - 1]) < REPEAT_SHARE.ln() {
                     continue;
                 }
                 let sum: f64 = ranks.averaged.iter().copied().map(log_edge).sum();
@@ -102,7 +93,7 @@ impl Profile {
             }
             Self(sums)
         };
-        map_chunks(points, ranks.reach(), visit).into_iter().sum()
+        map_chunks(points, ranks.averaged.iter().fold(REACH, |most, &rank| most.max(rank)), visit).into_iter().sum()
     }
 
     fn len(&self) -> f64 {
@@ -120,11 +111,10 @@ impl Profile {
         Noisy { value: means.dot(weights) - slope * means[RADIUS], variance }
     }
 
-    /// The dimension that the edges show. It is less than `dim` if the cloud lies on a sheet.
-    pub fn dimension(&self, ranks: &Neighbours, dim: usize) -> f64 {
-        let near = NEAR.min(ranks.far - 1);
-        let growth = self.mean(&(unit(ranks.far - 1) - unit(near - 1))).value;
-        ((digamma(ranks.far as f64) - digamma(near as f64)) / growth.abs()).min(dim as f64)
+    /// Whether the edges grow as they would in more than so many dimensions.
+    pub fn fills(&self, dim: f64) -> bool {
+        let growth = self.mean(&(unit(FAR - 1) - unit(NEAR - 1))).value;
+        self.len() > FAR as f64 && dim * growth < digamma(FAR as f64) - digamma(NEAR as f64)
     }
 
     /// By how much this cloud's entropy is below that of `null`.
@@ -132,7 +122,7 @@ impl Profile {
         if self.len().min(null.len()) <= FAR as f64 {
             return Noisy::default();
         }
-        let dimension = null.dimension(ranks, dim);
+        let dimension = dim as f64;
         let gain = |weights: Terms| {
             let (data, null) = (self.mean(&weights), null.mean(&weights));
             let variance = dimension.powi(2) * (data.variance + null.variance);
@@ -140,9 +130,9 @@ impl Profile {
         };
         let mut average = gain(unit(AVERAGE));
         // Where edges show no dependence, there is no bias to extrapolate away.
-        if ranks.extrapolate && average.exceeds(tuned!(DEVIATIONS)) {
+        if ranks.graph == GraphKind::Knn && average.exceeds(DEVIATIONS) && heuristic!("extrapolate") {
             let step = gain(intercept(dimension) - unit(AVERAGE));
-            average.value += garrote(step.value.max(0.0), tuned!(STEP_NOISE) * step.variance);
+            average.value += garrote(step.value.max(0.0), step.variance);
         }
         average
     }
@@ -166,14 +156,13 @@ fn unit(term: usize) -> Terms {
 }
 
 /// The weights that extrapolate to rank 0 by least squares. Curvature biases the estimate at rank
-/// k by an amount that grows as the squared edge, k^(2 / dimension).
+/// k by an amount that grows as the squared edge, k^(2 / dimension), and its variance is 1 / k.
 fn intercept(dimension: f64) -> Terms {
-    let squares = SVector::<f64, FAR>::from_fn(|at, _| {
-        (digamma(at as f64 + 1.0) * 2.0 / dimension.max(1.0)).exp()
-    });
-    let centred = squares.add_scalar(-squares.mean());
-    let weights = centred * (-squares.mean() / centred.norm_squared());
-    weights.add_scalar(1.0 / FAR as f64).fixed_resize(0.0)
+    let ranks = SVector::<f64, REACH>::from_fn(|at, _| at as f64 + 1.0);
+    let (shares, squares) = (ranks / ranks.sum(), ranks.map(|k| (digamma(k) * 2.0 / dimension).exp()));
+    let centred = squares.add_scalar(-squares.dot(&shares));
+    let slopes = centred.component_mul(&shares);
+    (shares - slopes * (squares.dot(&shares) / slopes.dot(&centred))).fixed_resize(0.0)
 }
 
 #[cfg(test)]

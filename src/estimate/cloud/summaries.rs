@@ -1,0 +1,123 @@
+//! Reduces two sets to as many summaries as the data shows, and measures those jointly.
+
+use super::canonical::{Sides, chance, vouched};
+use super::features::{bumps, extend, linear};
+use super::joint;
+use super::profile::DEVIATIONS;
+use super::screen::{MAX_CURVED, Related};
+use super::variates::Variates;
+use crate::data::Column;
+use crate::estimate::Settings;
+use crate::estimate::value::{Estimate, Noisy};
+use crate::runtime::task;
+use crate::runtime::tuning::{heuristic, tuned};
+use crate::stats::linear::{Span, dot};
+
+/// A side has at most one feature for so many rows.
+pub const ROWS_A_FEATURE: usize = 6;
+/// The principal components that are tried first, and the most.
+const WIDTHS: [usize; 2] = [64, 512];
+const BUMPS: usize = 128;
+/// Variates join the graph up to so many dimensions. The others count as Gaussian.
+const GRAPH_DIM: usize = 8;
+
+pub struct Summaries {
+    /// Columns that are kept as they are, and what the other columns predict of them.
+    kept: [Vec<Column>; 2],
+    pub variates: Variates,
+}
+
+impl Summaries {
+    /// Beside the `related` columns that are curved, and the terms that are `held` fixed.
+    pub fn new(sides: [&[Column]; 2], related: &Related, held: &Span, seed: u64) -> Self {
+        let n = sides[0][0].len() - held.axes.len();
+        let (terms, most) = (sides.map(linear), n / ROWS_A_FEATURE);
+        let [curved, linked] = [&related.curved, &related.linked]
+            .map(|sides| sides.each_ref().map(|side| linear(side)));
+        let known = curved
+            .each_ref()
+            .map(|own| Span::from_iter(held.axes.iter().chain(own).cloned()));
+        let fit = |width: usize, count: usize| {
+            let features = |side: usize| {
+                let (mut span, known, width) = (Span::default(), &known[side], width.min(most));
+                // Components would miss a few links among many idle columns.
+                if terms[side].len() > width && linked[side].len() <= width / 2 {
+                    extend(&mut span, known, &linked[side], width);
+                }
+                extend(&mut span, known, &terms[side], width);
+                let count = count.min(most - span.axes.len());
+                if count > 0 {
+                    extend(&mut span, known, &bumps(sides[side], count, seed), usize::MAX);
+                }
+                span.axes
+            };
+            let features = task::each(2, features).try_into().expect("there are two sides");
+            Self::of_features(features, &related.curved, &curved, n)
+        };
+        // More features find more, and blur faint pairs. So they must gain beyond chance.
+        let first = fit(WIDTHS[0], 0);
+        let is_cut = most > WIDTHS[0] && terms.iter().any(|side| side.len() > WIDTHS[0]);
+        let wider = match first.variates.are_curved {
+            true if curved[0].is_empty() && heuristic!("bumps") => fit(WIDTHS[0], BUMPS),
+            false if is_cut => fit(WIDTHS[1], 0),
+            _ => return first,
+        };
+        let [before, after] = [&first, &wider].map(|own| own.variates.gaussian(seed));
+        if (Noisy { value: after.value - before.value, ..after }).exceeds(2.0) { wider } else { first }
+    }
+
+    fn of_features(mut features: Sides, columns: &[Vec<Column>; 2], scores: &Sides, n: usize) -> Self {
+        let (mut kept, mut earlier, mut fitted) = (columns.clone(), scores.clone(), 0.0);
+        for side in 0..2 {
+            let targets = Span::from_iter(scores[1 - side].iter().cloned()).axes;
+            let found = Variates::directions([&features[side], &targets], n);
+            if !found.is_empty() {
+                let width = features[side].len();
+                fitted += chance(n, [width - found.len(), found.len()]).mean;
+                let all = found.iter().cloned().chain(std::mem::take(&mut features[side]));
+                features[side] = Span::from_iter(all).axes.split_off(found.len());
+                kept[side].extend(found.iter().map(|values| Column::from_values(values)));
+                earlier[side].extend(found);
+            }
+        }
+        let mut variates = Variates::new(features.each_ref().map(Vec::as_slice), &earlier, n);
+        variates.fitted += fitted;
+        Self { kept, variates }
+    }
+
+    /// The graph reads the kept columns, the radii if they are related, and as many pairs of
+    /// variates as fill its space. The other pairs add what they would to a Gaussian. There is no
+    /// estimate if the kept columns lie on a sheet.
+    pub fn estimate(&self, settings: &Settings) -> Option<Estimate> {
+        let Self { kept, variates } = self;
+        let (pairs, dim) = (&variates.pairs, kept[0].len() + kept[1].len());
+        let scores = kept.each_ref().map(|side| linear(side));
+        let gaussian = |shown: usize| {
+            let [x, y] = [0, 1].map(|side| [&scores[side][..], &pairs[side][..shown]].concat());
+            vouched([&x, &y], settings.seed).0
+        };
+        let are_related = |[x, y]: &[Vec<f32>; 2]| {
+            dot(x, y) > DEVIATIONS * (x.len() as f64).sqrt() && dim + 2 <= MAX_CURVED
+        };
+        let room = tuned!(GRAPH_DIM).saturating_sub(dim) / 2;
+        let read = |shown: usize| {
+            let radii = variates.radii(shown).filter(are_related);
+            if radii.is_some() && shown > room / 2 {
+                return None;
+            }
+            let [x, y] = [0, 1].map(|side| {
+                let made = pairs[side][..shown].iter().chain(radii.as_ref().map(|all| &all[side]));
+                let made = made.map(|values| Column::from_values(values));
+                Vec::from_iter(kept[side].iter().cloned().chain(made))
+            });
+            Some((shown, joint::estimate([&x, &y], settings)?))
+        };
+        let (shown, mut found) = (0..=room.min(pairs[0].len())).rev().find_map(read)?;
+        if shown < pairs[0].len() {
+            found.gaussian.value += (gaussian(pairs[0].len()).value - gaussian(shown).value).max(0.0);
+        }
+        found.gaussian.value += variates.faint.value - variates.fitted;
+        found.gaussian.variance += variates.faint.variance;
+        Some(Estimate { least: 0.0, ..found })
+    }
+}
