@@ -18,7 +18,7 @@ mod select;
 mod series;
 mod stats;
 
-pub use data::{Column, NanPolicy, Points, Question, Weights, empirical, float_key};
+pub use data::{Column, Counts, NanPolicy, Points, Question, empirical, float_key};
 pub use estimate::entropy::{Numbers, differential, discrete};
 pub use estimate::information::{Measure, mutual, total};
 pub use estimate::robust::{RobustEntropy, RobustSettings, robust_entropy};

@@ -19,6 +19,7 @@ from regomi._input.options import (
 )
 from regomi._input.questions import Question, by_name, one_column
 from regomi._input.samples import GRAPH_LIMIT, Sample, read_together
+from regomi._input.weights import weighed
 from regomi._run.progress import reporting
 
 
@@ -31,6 +32,7 @@ def entropy(
     data: Any,
     *,
     groups: Any = None,
+    weights: Any = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
     k: Ranks = None,
@@ -67,8 +69,12 @@ def entropy(
     1.0
     """
     options = checked(locals())
-    samples, is_batch = read_together(by_name({"data": data, "groups": groups}), GRAPH_LIMIT)
-    questions = [Question(_columns(own), [], [], one_column(labels)) for own, labels in samples]
+    arguments = by_name({"data": data, "groups": groups, "weights": weights})
+    samples, is_batch = read_together(arguments, GRAPH_LIMIT)
+    questions = [
+        Question(_columns(own), [], [], one_column(labels), weighing)
+        for (own, labels), weighing in map(weighed, samples)
+    ]
     with reporting(progress, "samples") as report:
         values = _core.entropy(questions, is_batch, options, options.runner(report))
     found: float | Floats = options.finish(values if is_batch else values[0])

@@ -83,6 +83,7 @@ def independence_test(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     n_resamples: int = 999,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
@@ -113,7 +114,8 @@ def independence_test(
         by a cross-fitted model, and the test allows for what that has missed.
     n_resamples
         The number of shuffles, up to a million. 0 gives a p-value in closed form. So does a
-        plain pair of 10,000 rows or more, with the same least p-value.
+        plain pair of 10,000 rows or more, with the same least p-value. With `groups` or `weights`,
+        each is a draw of the wild bootstrap.
 
     Returns
     -------
@@ -131,7 +133,7 @@ def independence_test(
     True
     """
     options, count = checked(locals()), resamples(n_resamples)
-    questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT)
+    questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT, weights)
     with reporting(progress, "samples" if is_batch else "shuffles") as report:
         runner = options.runner(report)
         found, lost = _core.independence_test(questions, is_batch, count, options, runner)
@@ -146,6 +148,7 @@ def confidence_interval(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     level: float = 0.95,
     n_resamples: int = 50,
     alpha: float | Orders = 1.0,
@@ -192,7 +195,7 @@ def confidence_interval(
     if real("level", level, above=0, at_most=1) == 1:
         raise ValueError("level must be below 1")
     count = resamples(n_resamples, at_least=1)
-    questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT)
+    questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT, weights)
     with reporting(progress, "samples" if is_batch else "splits") as report:
         runner = options.runner(report)
         found = _core.confidence_interval(questions, is_batch, float(level), count, options, runner)
@@ -205,6 +208,7 @@ def pairwise_test(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
     k: Ranks = None,
@@ -246,7 +250,7 @@ def pairwise_test(
     array([[3, 7]])
     """
     options = checked(locals())
-    questions, tables, _, is_batch = ask({"table": table}, given, groups, MATRIX_LIMIT)
+    questions, tables, _, is_batch = ask({"table": table}, given, groups, MATRIX_LIMIT, weights)
     with reporting(progress, "pairs") as report:
         tested = _core.pair_tests(questions, False, options, options.runner(report))
     results = []

@@ -40,6 +40,7 @@ def mutual_info(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
     k: Ranks = None,
@@ -55,8 +56,8 @@ def mutual_info(
 ) -> float | Floats:
     """How much `x` says about `y`, in nats: I = E[log p(x, y) / (p(x) p(y))].
 
-    It is 0 for independent columns, whatever their distributions. A pair depends on ranks alone. The
-    estimator builds on Póczos, Kirshner and Szepesvári, "REGO", AISTATS 2010.
+    It is 0 for independent columns, whatever their distributions. A pair depends on ranks alone.
+    The estimator builds on Póczos, Kirshner and Szepesvári, "REGO", AISTATS 2010.
 
     Parameters
     ----------
@@ -80,7 +81,9 @@ def mutual_info(
     >>> round(regomi.mutual_info(x, noise), 2)
     0.0
     """
-    return _measure(checked(locals()), ask({"x": x, "y": y}, given, groups, SET_LIMIT), progress)
+    return _measure(
+        checked(locals()), ask({"x": x, "y": y}, given, groups, SET_LIMIT, weights), progress
+    )
 
 
 def _measure(options: Options, asked: Asked, progress: bool | Report) -> float | Floats:
@@ -94,7 +97,7 @@ def measured(x: Any, y: Any, given: Any, keywords: Mapping[str, Any]) -> dict[st
     """`mutual_info` of one sample as a row of `associations`, without the p-values."""
     options, asked = (
         checked(keywords),
-        ask({"x": x, "y": y}, given, keywords.get("groups"), SET_LIMIT),
+        ask({"x": x, "y": y}, given, keywords.get("groups"), SET_LIMIT, keywords.get("weights")),
     )
     found = _core.mutual_info(asked.questions, False, options, options.runner())
     return {"info": options.in_unit(found.info), "score": found.score[:, 0], "n": found.n}
@@ -111,6 +114,7 @@ def total_correlation(
     data: Any,
     *,
     groups: Any = None,
+    weights: Any = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
     k: Ranks = None,
@@ -146,7 +150,9 @@ def total_correlation(
     >>> round(regomi.total_correlation(data), 1)  # ln(6) / 2
     0.9
     """
-    return _measure(checked(locals()), ask({"data": data}, None, groups, GRAPH_LIMIT), progress)
+    return _measure(
+        checked(locals()), ask({"data": data}, None, groups, GRAPH_LIMIT, weights), progress
+    )
 
 
 @explained

@@ -57,7 +57,12 @@ class Ranked:
             return None
 
 
-def cross_table(x: NDArray[np.uint8], y: NDArray[np.uint8], count: int) -> NDArray[np.intp]:
-    """The rows in each pair of `count` bins, and of the gaps' bin after those."""
+def cross_table(
+    x: NDArray[np.uint8], y: NDArray[np.uint8], count: int, weights: NDArray[Any] | None = None
+) -> NDArray[Any]:
+    """The rows in each pair of `count` bins, and of the gaps' bin after those. Weighted rows add up
+    to their effective number."""
+    if weights is not None:
+        weights = weights * (weights.sum() / (weights @ weights))
     cells = x.astype(np.intp) * (count + 1) + y
-    return np.bincount(cells, minlength=(count + 1) ** 2).reshape(count + 1, count + 1)
+    return np.bincount(cells, weights, minlength=(count + 1) ** 2).reshape(count + 1, count + 1)

@@ -48,6 +48,7 @@ def select(
     mode: Mode = "minimal",
     level: float = 0.05,
     groups: Any = None,
+    weights: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -94,7 +95,7 @@ def select(
     count = None if n_features is None else integer("n_features", n_features, at_least=1)
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
-    asked = ask({"table": table, "target": target}, None, groups, SET_LIMIT)
+    asked = ask({"table": table, "target": target}, None, groups, SET_LIMIT, weights)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
     with reporting(progress, "steps") as report:

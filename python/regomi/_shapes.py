@@ -161,7 +161,9 @@ class _Table:
         names[(names == "") & has_labels] = "by label"
         if len(rest := np.flatnonzero(names == "")):
             profiles = [(pairs[at][0].profile, pairs[at][1].profile) for at in rest]
-            tables = np.array([cross_table(x[0], y[0], BINS) for x, y in profiles], float)
+            tables = np.array(
+                [cross_table(x[0], y[0], BINS, self._question.weights) for x, y in profiles], float
+            )
             values = (np.array([pair[side][1] for pair in profiles]) for side in (0, 1))
             names[rest] = trends(tables[:, :BINS, :BINS], *values)
         return names, plain

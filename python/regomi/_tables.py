@@ -39,6 +39,7 @@ def pairwise(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     executor: Executor | None = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
@@ -80,7 +81,7 @@ def pairwise(
     noise   0.0     0.0    1.0
     """
     options = checked(locals())
-    asked = ask({"table": table}, given, groups, MATRIX_LIMIT)
+    asked = ask({"table": table}, given, groups, MATRIX_LIMIT, weights)
     matrices = []
     for cells in _cells(asked, options, executor, progress):
         if options.normalize:
@@ -96,6 +97,7 @@ def scores(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     executor: Executor | None = None,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
@@ -137,7 +139,7 @@ def scores(
     array([0., 1., 0.])
     """
     options = checked(locals())
-    asked = ask({"table": table, "target": target}, given, groups, NO_LIMIT)
+    asked = ask({"table": table, "target": target}, given, groups, NO_LIMIT, weights)
     values = [options.finish(cells[:, 0]) for cells in _cells(asked, options, executor, progress)]
     if asked.is_batch:
         return np.array(values)

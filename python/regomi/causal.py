@@ -40,6 +40,7 @@ class Tester:
         *,
         labels: Any = (),
         groups: Any = None,
+        weights: Any = None,
         n_resamples: int = 0,
         nan_policy: NanPolicy = "auto",
         rng: Seed = 0,
@@ -58,7 +59,7 @@ class Tester:
             The number of shuffles. 0 gives p-values in closed form, down to 1e-300.
         """
         self._options, self._count = checked(locals()), resamples(n_resamples)
-        asked = ask({"table": table}, None, groups, MATRIX_LIMIT)
+        asked = ask({"table": table}, None, groups, MATRIX_LIMIT, weights)
         if asked.is_batch:
             raise ValueError("table must have 1 or 2 dimensions, not 3")
         [self._question], [first] = asked.questions, asked.firsts
@@ -130,6 +131,7 @@ def pvalue(
     given: Any = None,
     *,
     groups: Any = None,
+    weights: Any = None,
     n_resamples: int = 0,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -155,7 +157,7 @@ def pvalue(
     """
     options, count = checked(locals()), resamples(n_resamples)
     is_empty = getattr(given, "shape", ())[1:] == (0,)
-    asked = ask({"x": x, "y": y}, None if is_empty else given, groups, SET_LIMIT)
+    asked = ask({"x": x, "y": y}, None if is_empty else given, groups, SET_LIMIT, weights)
     if asked.is_batch:
         raise ValueError("x and y must have 1 or 2 dimensions, not 3")
     [question], runner = asked.questions, options.runner()

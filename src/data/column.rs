@@ -312,6 +312,16 @@ impl Column {
         counts
     }
 
+    /// The sum of the weights at each level of a complete column.
+    pub fn masses(&self, weights: Option<&[f32]>) -> Vec<f64> {
+        let Some(weights) = weights else {
+            return self.counts().into_iter().map(f64::from).collect();
+        };
+        let mut masses = vec![0.0; self.levels()];
+        self.codes().iter().zip(weights).for_each(|(&at, &w)| masses[at as usize] += f64::from(w));
+        masses
+    }
+
     /// Whether each level is an atom, unless none is. See [`atom_rule`].
     pub fn atoms(&self) -> Option<Vec<bool>> {
         let counts = self.has_ties().then(|| self.counts())?;

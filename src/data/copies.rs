@@ -23,7 +23,9 @@ pub struct Copies {
     /// One row of each set of copies, in order.
     pub rows: Vec<u32>,
     /// How many rows each of them stands for.
-    pub weights: Vec<f32>,
+    pub counts: Vec<f32>,
+    /// Rows that agree have the same code.
+    cells: Column,
 }
 
 impl Copies {
@@ -61,8 +63,15 @@ impl Copies {
             let weight = rows.len() as f32 / count.max(1) as f32;
             rows[..count.max(1)].iter().for_each(|&row| by_row[row as usize] = weight);
         }
-        let (rows, weights) = all.into_iter().zip(by_row).filter(|kept| kept.1 > 0.0).unzip();
-        Some(Self { rows, weights })
+        let (rows, counts) = all.into_iter().zip(by_row).filter(|kept| kept.1 > 0.0).unzip();
+        Some(Self { rows, counts, cells: ranked })
+    }
+
+    /// For each of the rows, the mean of these values over its copies.
+    pub fn means(&self, values: &[f32]) -> Vec<f32> {
+        let (sums, sizes) = (self.cells.masses(Some(values)), self.cells.counts());
+        let cells = self.rows.iter().map(|&row| self.cells.codes()[row as usize] as usize);
+        cells.map(|cell| (sums[cell] / f64::from(sizes[cell])) as f32).collect()
     }
 }
 
@@ -161,7 +170,7 @@ mod tests {
     fn doubled_rows_are_found_at_any_size() {
         for n in [40, 500, 50_000] {
             let copies = Copies::find(&table(n, 1 << 40, 2)).unwrap();
-            assert!(copies.rows.into_iter().eq(0..n as u32) && copies.weights == vec![2.0; n]);
+            assert!(copies.rows.into_iter().eq(0..n as u32) && copies.counts == vec![2.0; n]);
         }
     }
 

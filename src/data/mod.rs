@@ -20,6 +20,9 @@ pub use points::Points;
 pub use ranks::float_key;
 #[cfg(feature = "python")]
 pub use ranks::key_float;
-pub use sample::{MIN_ROWS, NanPolicy, Question, Sample, Unknown, Weights, complete_rows};
+pub use sample::{
+    Counts, MIN_ROWS, NanPolicy, Question, Sample, Unknown, at_rows, complete_rows, effective_rows,
+    unequal,
+};
 pub use scores::NormalScores;
 pub use sparse::Sparse;

@@ -45,18 +45,20 @@ pub struct Question<'a> {
     pub given: &'a [Column],
     /// A label for each row. A row without one is a group by itself.
     pub groups: Option<&'a Column>,
-    pub weights: Option<&'a Weights>,
+    /// Sampling weights, all above 0.
+    pub weights: Option<&'a [f32]>,
+    pub copies: Option<&'a Counts>,
 }
 
 /// How many rows each row of a table stands for, once its copies have been taken out.
 #[derive(Debug, Clone)]
-pub struct Weights {
+pub struct Counts {
     pub counts: Vec<f32>,
     /// Whether they depend on the rows' values, and so change the law.
     pub matter: bool,
 }
 
-impl Weights {
+impl Counts {
     /// The rows that these counts stand for.
     pub fn rows(counts: &[f32]) -> usize {
         counts.iter().map(|&count| f64::from(count)).sum::<f64>().round() as usize
@@ -80,15 +82,18 @@ pub struct Sample {
     pub given: Vec<Column>,
     /// `None` if every row is independent evidence.
     pub groups: Option<Partition>,
-    /// How many rows each stands for, if there were copies.
+    /// Sampling weights, unless they are all equal. Estimates and tests are of the population that
+    /// the rows then stand for.
     pub weights: Option<Vec<f32>>,
+    /// How many rows each stands for, if there were copies. They are no evidence, so tests ignore them.
+    pub copies: Option<Vec<f32>>,
     /// The number of rows that were used, copies included.
     pub used: usize,
 }
 
 impl<'a> Question<'a> {
     pub fn new(x: &'a [Column], y: &'a [Column], given: &'a [Column]) -> Self {
-        Self { x, y, given, groups: None, weights: None }
+        Self { x, y, given, groups: None, weights: None, copies: None }
     }
 
     /// Refuses gaps that the policy does not allow.
@@ -134,10 +139,12 @@ impl<'a> Question<'a> {
         self.sample(if policy == NanPolicy::Auto { NanPolicy::Omit } else { policy })
     }
 
-    /// The columns of x on the rows of [`Self::joint_sample`], copies and all.
-    pub fn complete(&self, policy: NanPolicy) -> Result<Vec<Column>, Unknown> {
+    /// The columns of x and their weights, on the rows of [`Self::joint_sample`], copies and all.
+    pub fn complete(&self, policy: NanPolicy) -> Result<Sample, Unknown> {
         let rows = complete_rows(self.x).filter(|_| policy != NanPolicy::Value);
-        self.enough(&rows, policy).map(|_| on_rows(self.x, &rows))
+        self.enough(&rows, policy)?;
+        let weights = self.weights.and_then(|all| unequal(at_rows(all, &rows)));
+        Ok(Sample { weights, ..Sample::new(&on_rows(self.x, &rows), &[], &[]) })
     }
 
     fn enough(&self, rows: &Option<Vec<u32>>, policy: NanPolicy) -> Result<usize, Unknown> {
@@ -158,27 +165,25 @@ impl<'a> Question<'a> {
             .groups
             .map(|groups| rows.as_ref().map_or_else(|| groups.clone(), |rows| groups.select(rows)));
         let all = [&x[..], &y, &given, groups.as_slice()].concat();
-        let counts: Option<Vec<f32>> = self.weights.map(|Weights { counts, .. }| match &rows {
-            Some(rows) => rows.iter().map(|&row| counts[row as usize]).collect(),
-            None => counts.clone(),
-        });
-        let used = counts.as_deref().map_or(used, Weights::rows);
-        let weights = counts.filter(|_| self.weights.is_some_and(|weights| weights.matter));
+        let counts = self.copies.map(|copies| at_rows(&copies.counts, &rows));
         let sample = Sample {
             x,
             y,
             given,
             groups: groups.and_then(|g| Partition::of_groups(&g)),
-            weights,
-            used,
+            weights: self.weights.and_then(|all| unequal(at_rows(all, &rows))),
+            used: counts.as_deref().map_or(used, Counts::rows),
+            copies: counts.filter(|_| self.copies.is_some_and(|copies| copies.matter)),
         };
-        let Some(Copies { rows, mut weights }) = Copies::find(&all) else { return Ok(sample) };
-        let distinct = sample.select(&rows);
-        weights
+        let Some(found) = Copies::find(&all) else { return Ok(sample) };
+        let distinct = sample.select(&found.rows);
+        let mut counts = found.counts.clone();
+        counts
             .iter_mut()
-            .zip(distinct.weights.iter().flatten())
-            .for_each(|(own, earlier)| *own *= earlier);
-        Ok(Sample { weights: Some(weights), used, ..distinct })
+            .zip(distinct.copies.iter().flatten())
+            .for_each(|(own, more)| *own *= more);
+        let weights = sample.weights.and_then(|all| unequal(found.means(&all)));
+        Ok(Sample { weights, copies: Some(counts), used: sample.used, ..distinct })
     }
 }
 
@@ -186,7 +191,7 @@ impl Sample {
     /// For complete columns whose rows are independent.
     pub fn new(x: &[Column], y: &[Column], given: &[Column]) -> Self {
         let [x, y, given] = [x, y, given].map(<[Column]>::to_vec);
-        Self { used: x[0].len(), x, y, given, groups: None, weights: None }
+        Self { used: x[0].len(), x, y, given, groups: None, weights: None, copies: None }
     }
 
     /// The number of rows. It is 0 if no column is left.
@@ -197,14 +202,15 @@ impl Sample {
     pub fn select(&self, rows: &[u32]) -> Self {
         let [x, y, given] = [&self.x, &self.y, &self.given].map(|part| select(part, rows));
         let groups = self.groups.as_ref().map(|groups| groups.select(rows));
-        let weights =
-            self.weights.as_ref().map(|all| rows.iter().map(|&row| all[row as usize]).collect());
+        let [weights, copies] = [&self.weights, &self.copies]
+            .map(|all| all.as_ref().map(|all| rows.iter().map(|&row| all[row as usize]).collect()));
         Self {
             x,
             y,
             given,
             groups: groups.filter(|g| g.len() < rows.len()),
             weights,
+            copies,
             used: rows.len(),
         }
     }
@@ -225,6 +231,7 @@ impl Sample {
             given,
             groups: self.groups.clone(),
             weights: self.weights.clone(),
+            copies: self.copies.clone(),
             used: self.used,
         }
     }
@@ -236,6 +243,23 @@ pub fn complete_rows(columns: &[Column]) -> Option<Vec<u32>> {
     let mut rows: Vec<u32> = (0..gappy.peek()?.len() as u32).collect();
     gappy.for_each(|column| rows.retain(|&row| column.codes()[row as usize] != MISSING));
     Some(rows)
+}
+
+/// Equal weights are dropped, so that they give the same bits as none.
+pub fn unequal(weights: Vec<f32>) -> Option<Vec<f32>> {
+    weights.iter().any(|&weight| weight != weights[0]).then_some(weights)
+}
+
+/// Kish's effective number of rows, (Σw)² / Σw².
+pub fn effective_rows(weights: &[f32]) -> f64 {
+    let sum = |power| weights.iter().map(|&weight| f64::from(weight).powi(power)).sum::<f64>();
+    sum(1).powi(2) / sum(2)
+}
+
+/// The values at these rows, or at all.
+pub fn at_rows(values: &[f32], rows: &Option<Vec<u32>>) -> Vec<f32> {
+    let some = |rows: &Vec<u32>| rows.iter().map(|&row| values[row as usize]).collect();
+    rows.as_ref().map_or_else(|| values.to_vec(), some)
 }
 
 /// The columns on these rows, or on all. Any gap that is left becomes a value.

@@ -5,6 +5,7 @@
 use std::sync::Arc;
 
 use super::Order;
+use super::order::discrete_entropy;
 use crate::data::{Column, Points};
 
 /// Scott's bin width for a column with this standard deviation.
@@ -20,7 +21,7 @@ fn binned_entropy(
 ) -> Vec<f64> {
     let axis = |axis| Column::from_numbers("", (0..n).map(|row| bin(row, axis)));
     let counts = Column::joint(&(0..dim).map(axis).collect::<Vec<_>>()).counts();
-    orders.iter().map(|order| order.discrete_entropy(&counts)).collect()
+    orders.iter().map(|order| discrete_entropy(&counts, order.power())).collect()
 }
 
 /// The differential entropy of the histogram of the points.

@@ -5,9 +5,9 @@ use super::order::discrete_entropy;
 use super::pair::{self, Margin};
 use super::scores::Scores;
 use super::set::Context;
-use super::value::{Estimate, mean_by_order};
-use super::{Method, Settings, set, total, weights};
-use crate::data::{Column, Question, Sample, Unknown, distinct};
+use super::value::Estimate;
+use super::{Method, Settings, set, total, weighted_table, weights};
+use crate::data::{Column, Question, Sample, Unknown, effective_rows};
 use crate::learn::Plan;
 use crate::runtime::error::{Error, Limit, Result, ensure};
 
@@ -39,7 +39,9 @@ pub struct Bounded {
 impl Bounded {
     /// Estimates of what a sample's two sides share, with the bounds that those set.
     pub fn of(sample: &Sample, estimates: Vec<Estimate>) -> Self {
-        let ceiling = joint_entropy(&sample.x).min(joint_entropy(&sample.y));
+        let [x, y] =
+            [&sample.x, &sample.y].map(|side| weighted_entropy(side, sample.weights.as_deref()));
+        let ceiling = x.min(y);
         Self { estimates, ceiling, most: (sample.rows() as f64).ln() }
     }
 }
@@ -121,6 +123,9 @@ pub fn check(question: &Question, has_sets: bool, settings: &Settings) -> Result
         settings.keep.is_none_or(|keep| keep >= 0.5),
         "keep must be at least 0.5 for information: a smaller share measures only the densest spot"
     );
+    if question.weights.is_some() {
+        weights::check(settings)?;
+    }
     if needs_model {
         set::check(settings)?;
     }
@@ -140,7 +145,9 @@ pub fn sample_of(question: &Question, settings: &Settings) -> Result<Sample, Unk
 }
 
 fn enough(sample: Sample, settings: &Settings) -> Result<Sample, Unknown> {
-    settings.check_rows(sample.rows()).map_err(|_| Unknown::TooFew(sample.rows()))?;
+    let rows =
+        sample.weights.as_deref().map_or(sample.rows(), |all| effective_rows(all).round() as usize);
+    settings.check_rows(rows).map_err(|_| Unknown::TooFew(rows))?;
     Ok(sample)
 }
 
@@ -165,14 +172,11 @@ pub fn mutual(question: &Question, settings: &Settings) -> Result<Measure> {
 
 /// [`mutual`], for a sample with enough rows.
 pub fn of_sample(sample: &Sample, settings: &Settings) -> Result<Measure> {
-    Ok(Measure::new(
-        weighted(sample, settings, |sample| bounded(sample, settings))?,
-        sample.used,
-        settings,
-    ))
+    let bounded = bounded(&weights::with_copies(sample, settings.seed), settings)?;
+    Ok(Measure::new(bounded, sample.used, settings))
 }
 
-/// The estimates of a sample with enough rows, whatever their weights.
+/// The estimates of a sample with enough rows, whatever copies it had.
 pub fn bounded(sample: &Sample, settings: &Settings) -> Result<Bounded> {
     Ok(Bounded::of(sample, Route::new(sample.reduced(), settings).estimates(settings)?))
 }
@@ -216,6 +220,11 @@ impl Route {
     pub fn estimates(&self, settings: &Settings) -> Result<Vec<Estimate>> {
         let estimate = match self {
             Self::Model(links) => links.iter().map(Scores::estimate).sum(),
+            Self::Graph(sample @ Sample { weights: Some(_), .. }) => {
+                let on_draw = |draw| Self::Graph(draw).estimates(settings);
+                return weighted_table::estimate(sample, settings)
+                    .map_or_else(|| weights::on_draws(sample, settings, on_draw), Ok);
+            }
             Self::Graph(Sample { x, y, groups, .. }) => {
                 if let ([x], [y]) = (&x[..], &y[..]) {
                     return pair::of_columns(x, y, groups.as_ref(), settings);
@@ -253,47 +262,37 @@ pub fn total(question: &Question, settings: &Settings) -> Result<Measure> {
     check(question, false, settings)?;
     match question.joint_sample(settings.nan_policy).and_then(|sample| enough(sample, settings)) {
         Ok(sample) => {
-            let bounded = weighted(&sample, settings, |sample| total::estimate(sample, settings))?;
+            let bounded = weighted_total(&weights::with_copies(&sample, settings.seed), settings)?;
             Ok(Measure::new(bounded, sample.used, settings))
         }
         Err(why) => Ok(Measure::unknown(why, settings)),
     }
 }
 
-/// `estimate`, on draws of the rows that follow their weights.
-fn weighted(
-    sample: &Sample,
-    settings: &Settings,
-    estimate: impl Fn(&Sample) -> Result<Bounded>,
-) -> Result<Bounded> {
-    let columns = || distinct(&[&sample.x[..], &sample.y, &sample.given].concat(), &[]);
-    let draws =
-        sample.weights.as_ref().and_then(|all| weights::draws(&columns(), all, settings.seed));
-    let Some(draws) =
-        draws.filter(|draws| draws.iter().all(|rows| settings.check_rows(rows.len()).is_ok()))
-    else {
-        return estimate(&Sample { weights: None, ..sample.clone() });
-    };
-    let each = draws
-        .iter()
-        .map(|rows| estimate(&Sample { weights: None, ..sample.select(rows) }))
-        .collect::<Result<Vec<_>>>()?;
-    let ceiling = each.iter().map(|each| each.ceiling).sum::<f64>() / each.len() as f64;
-    let most = each[0].most;
-    let mut estimates =
-        mean_by_order(&each.into_iter().map(|each| each.estimates).collect::<Vec<_>>());
-    // The heavy rows are in every draw, so the mean is hardly less noisy than one.
-    for Estimate { gaussian, rest, .. } in &mut estimates {
-        gaussian.variance *= draws.len() as f64;
-        rest.variance *= draws.len() as f64;
+fn weighted_total(sample: &Sample, settings: &Settings) -> Result<Bounded> {
+    let Some(weights) = sample.weights.as_deref() else { return total::estimate(sample, settings) };
+    if let [x, y] = &sample.x[..] {
+        let (x, y) = (vec![x.clone()], vec![y.clone()]);
+        return bounded(&Sample { x, y, ..sample.clone() }, settings);
     }
-    Ok(Bounded { estimates, ceiling, most })
+    let on_draw = |draw| Ok(total::estimate(&draw, settings)?.estimates);
+    let entropies = sample.x.chunks(1).map(|own| weighted_entropy(own, Some(weights)));
+    let (sum, largest) = entropies.fold((0.0, 0.0), |(sum, top), own| (sum + own, own.max(top)));
+    Ok(Bounded {
+        estimates: weights::on_draws(sample, settings, on_draw)?,
+        ceiling: sum - largest,
+        most: (sample.x.len() - 1) as f64 * (sample.rows() as f64).ln(),
+    })
 }
 
 /// The plug-in entropy of the distinct rows.
 pub fn joint_entropy(columns: &[Column]) -> f64 {
+    weighted_entropy(columns, None)
+}
+
+fn weighted_entropy(columns: &[Column], weights: Option<&[f32]>) -> f64 {
     match columns.iter().all(Column::has_ties) {
-        true => discrete_entropy(&Column::joint(columns).counts(), 0.0),
+        true => discrete_entropy(&Column::joint(columns).masses(weights), 0.0),
         false => (columns[0].len() as f64).ln(),
     }
 }

@@ -27,7 +27,8 @@ pub mod table;
 pub mod thinning;
 mod total;
 pub mod value;
-mod weights;
+mod weighted_table;
+pub mod weights;
 pub mod wide;
 
 pub use boundary::simulate_table as simulate_boundary_null;

@@ -49,19 +49,14 @@ impl Order {
     pub fn log_count(&self, count: usize) -> f64 {
         self.small_logs.get(count).copied().unwrap_or_else(|| log_count(count as f64, self.power()))
     }
-
-    /// The entropy of the shares that these counts make.
-    pub fn discrete_entropy(&self, counts: &[u32]) -> f64 {
-        discrete_entropy(counts, self.power())
-    }
 }
 
-/// The plug-in entropy of order 1 - `power`.
-pub(super) fn discrete_entropy(counts: &[u32], power: f64) -> f64 {
-    let total: f64 = counts.iter().map(|&count| f64::from(count)).sum();
+/// The plug-in entropy of order 1 - `power`, of the shares that these counts or weights make.
+pub(super) fn discrete_entropy<T: Copy + PartialEq + Into<f64>>(counts: &[T], power: f64) -> f64 {
+    let total: f64 = counts.iter().map(|&count| count.into()).sum();
     let mut mean = PowerMean::new(power);
     for run in counts.chunk_by(|a, b| a == b) {
-        let count = f64::from(run[0]);
+        let count: f64 = run[0].into();
         mean.add((total / count).ln(), count * run.len() as f64);
     }
     mean.log()
@@ -95,7 +90,7 @@ mod tests {
 
     #[test]
     fn discrete_entropy_has_its_closed_form() {
-        assert!((Order::shannon().discrete_entropy(&[2, 1, 1]) - 1.5 * 2f64.ln()).abs() < 1e-12);
-        assert!((Order::new(2.0).discrete_entropy(&[2, 1, 1]) + 0.375f64.ln()).abs() < 1e-12);
+        assert!((discrete_entropy(&[2u32, 1, 1], 0.0) - 1.5 * 2f64.ln()).abs() < 1e-12);
+        assert!((discrete_entropy(&[0.5, 0.25, 0.25], -1.0) + 0.375f64.ln()).abs() < 1e-12);
     }
 }

@@ -6,20 +6,22 @@ use super::information::{self, Measure};
 use super::pair::Margin;
 use super::{Settings, weights};
 use crate::data::{
-    Column, Copies, NanPolicy, NormalScores, Question, Sample, Weights, distinct, select,
+    Column, Copies, Counts, NanPolicy, NormalScores, Question, Sample, distinct, select, unequal,
 };
 use crate::runtime::error::{Limit, Result, try_vec};
 use crate::runtime::task;
 
 /// Each column of `left` against each of `right`, or against each other one of `left`.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Table {
     pub left: Vec<Column>,
     pub right: Option<Vec<Column>>,
     pub given: Vec<Column>,
     pub groups: Option<Column>,
+    /// Sampling weights, all above 0.
+    pub weights: Option<Vec<f32>>,
     /// `None` until copies of whole rows have been looked for. It is empty if there are none.
-    pub weights: Option<Weights>,
+    pub copies: Option<Counts>,
 }
 
 /// One pair of a [`Table`], with its estimate.
@@ -34,9 +36,7 @@ impl Table {
     /// The table with one of each set of copied rows. If `left` holds `features` of a target, their
     /// gaps are values by default.
     pub fn prepared(mut self, features: bool, settings: &Settings) -> Result<Self> {
-        let question =
-            Question::new(&self.left, self.right.as_deref().unwrap_or_default(), &self.given);
-        information::check(&question, false, settings)?;
+        information::check(&self.whole(), false, settings)?;
         settings.check_k(self.left[0].len())?;
         let policy = settings.nan_policy;
         let as_values =
@@ -47,11 +47,15 @@ impl Table {
         if policy == NanPolicy::Value {
             self.right.iter_mut().chain([&mut self.given]).for_each(as_values);
         }
-        if self.weights.is_some() {
+        if self.copies.is_some() {
             return Ok(self);
         }
         Ok(match without_copies(&self.all(), settings.seed) {
-            Some((rows, weights)) => self.select(&rows, weights),
+            Some((found, copies)) => Self {
+                weights: self.weights.as_ref().and_then(|all| unequal(found.means(all))),
+                copies: Some(copies),
+                ..self.select(&found.rows)
+            },
             None => self,
         })
     }
@@ -66,13 +70,14 @@ impl Table {
         .concat()
     }
 
-    fn select(self, rows: &[u32], weights: Weights) -> Self {
+    /// The columns on these rows, with nothing that weights them.
+    fn select(&self, rows: &[u32]) -> Self {
         Self {
             left: select(&self.left, rows),
-            right: self.right.map(|right| select(&right, rows)),
+            right: self.right.as_ref().map(|right| select(right, rows)),
             given: select(&self.given, rows),
-            groups: self.groups.map(|groups| groups.select(rows)),
-            weights: Some(weights),
+            groups: self.groups.as_ref().map(|groups| groups.select(rows)),
+            ..Self::default()
         }
     }
 
@@ -87,23 +92,28 @@ impl Table {
 
     /// The number of rows that were passed.
     pub fn rows(&self) -> usize {
-        self.weights().map_or(self.left[0].len(), |weights| Weights::rows(&weights.counts))
+        self.copies().map_or(self.left[0].len(), |copies| Counts::rows(&copies.counts))
     }
 
-    fn weights(&self) -> Option<&Weights> {
-        self.weights.as_ref().filter(|weights| !weights.counts.is_empty())
+    fn copies(&self) -> Option<&Counts> {
+        self.copies.as_ref().filter(|copies| !copies.counts.is_empty())
+    }
+
+    /// All of `left` against all of `right`.
+    pub fn whole(&self) -> Question<'_> {
+        Question {
+            x: &self.left,
+            y: self.right.as_deref().unwrap_or_default(),
+            given: &self.given,
+            groups: self.groups.as_ref(),
+            weights: self.weights.as_deref(),
+            copies: self.copies(),
+        }
     }
 
     /// The question that a cell answers.
     pub fn question(&self, [i, j]: [usize; 2]) -> Question<'_> {
-        let (groups, weights) = (self.groups.as_ref(), self.weights());
-        Question {
-            x: &self.left[i..=i],
-            y: &self.right()[j..=j],
-            given: &self.given,
-            groups,
-            weights,
-        }
+        Question { x: &self.left[i..=i], y: &self.right()[j..=j], ..self.whole() }
     }
 
     /// A matrix with `width` numbers in each cell, which `fill` writes, for a [`Self::prepared`]
@@ -190,7 +200,8 @@ impl Table {
         let is_plain = self.given.is_empty()
             && self.groups.is_none()
             && settings.check_rows(n).is_ok()
-            && !self.weights().is_some_and(|weights| weights.matter);
+            && self.weights.is_none()
+            && !self.copies().is_some_and(|copies| copies.matter);
         let normal = is_plain.then(|| NormalScores::new(n));
         let empty = Margins {
             left: Vec::new(),
@@ -228,11 +239,12 @@ impl Margins {
 }
 
 /// One of each set of copied rows, and what they stand for, if the table has copies.
-pub fn without_copies(columns: &[Column], seed: u64) -> Option<(Vec<u32>, Weights)> {
-    let Copies { rows, weights: counts } = Copies::find(columns)?;
-    let whole: Vec<Column> = select(columns, &rows).iter().map(Column::gaps_as_value).collect();
-    let matter = weights::draws(&distinct(&whole, &[]), &counts, seed).is_some();
-    Some((rows, Weights { counts, matter }))
+pub fn without_copies(columns: &[Column], seed: u64) -> Option<(Copies, Counts)> {
+    let found = Copies::find(columns)?;
+    let whole = Vec::from_iter(select(columns, &found.rows).iter().map(Column::gaps_as_value));
+    let matter = weights::of_copies(&distinct(&whole, &[]), &found.counts, seed).is_some();
+    let counts = found.counts.clone();
+    Some((found, Counts { counts, matter }))
 }
 
 #[cfg(test)]
@@ -246,10 +258,7 @@ mod tests {
         let shapes: [fn(&[f32]) -> f32; 4] =
             [|f| f[0], |f| (f[0] + f[1]).round(), |f| f[0].max(1.5), |f| (f[0] + f[2]).ln()];
         let left: Vec<_> = shapes.iter().map(|shape| factors.column(shape)).collect();
-        let (table, settings) = (
-            Table { left, right: None, given: Vec::new(), groups: None, weights: None },
-            Settings::default(),
-        );
+        let (table, settings) = (Table { left, ..Table::default() }, Settings::default());
         let cells =
             table.map(&settings, 1, |cell, slots| slots[0] = cell.measure.information[0]).unwrap();
         for at in (0..16).filter(|at| at / 4 != at % 4) {

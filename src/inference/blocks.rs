@@ -5,7 +5,7 @@
 //! is taken out. With weights, it is first multiplied by their roots, so that the plain product of
 //! two functions is their weighted one. A row's index in the list of the blocks is its place.
 
-use crate::data::Partition;
+use crate::data::{Partition, effective_rows};
 use crate::stats::linear::{Span, add_scaled, dot, gather, product};
 
 #[derive(Debug, Clone)]
@@ -34,6 +34,11 @@ impl Blocks {
         self.partition.rows.len()
     }
 
+    /// Whether the rows of a block may be shuffled.
+    pub fn are_exchangeable(&self) -> bool {
+        self.groups.is_none() && self.roots.is_none()
+    }
+
     /// Adds `functions`, which are listed by row, to the known ones, while those are under `most`.
     pub fn know(&mut self, mut functions: impl Iterator<Item = Vec<f32>>, most: usize) {
         while self.known.axes.len() < most
@@ -41,6 +46,21 @@ impl Blocks {
         {
             self.known.extend(self.centred(&values));
         }
+    }
+
+    /// With weights, the factor 1 / √(1 - leverage) at each place. Centring and the known functions
+    /// take most from the heaviest rows, which would bias a sum of products if those rows are special.
+    pub fn restoring(&self) -> Option<Vec<f32>> {
+        let roots = self.roots.as_ref()?;
+        let mut leverages = product(roots, roots);
+        for span in &self.partition.spans {
+            let total: f32 = leverages[span.clone()].iter().sum();
+            leverages[span.clone()].iter_mut().for_each(|own| *own /= total);
+        }
+        for axis in &self.known.axes {
+            add_scaled(&mut leverages, 1.0 / self.len() as f32, &product(axis, axis));
+        }
+        Some(leverages.iter().map(|own| (1.0 - own).max(1e-3).powf(-0.5)).collect())
     }
 
     /// Values that are listed by row, now by place, and centred.
@@ -57,6 +77,12 @@ impl Blocks {
         }
         values
     }
+}
+
+/// The square of Kish's design effect. Blocks need so many times as many rows, for the heaviest to
+/// have company.
+pub fn unequal_by(weights: Option<&[f32]>) -> usize {
+    weights.map_or(1, |all| (all.len() as f64 / effective_rows(all)).powi(2).round() as usize)
 }
 
 #[cfg(test)]

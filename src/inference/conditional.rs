@@ -7,6 +7,7 @@
 
 use super::allowance::Allowance;
 use super::blocks::Blocks;
+use super::blocks::unequal_by;
 use super::expansion::{COSINES, Expansion, Functions};
 use super::score_test::ScoreTest;
 use crate::data::{Column, Partition, Sample};
@@ -102,7 +103,7 @@ impl Prepared {
         );
         let strata = conditioned.strata().cloned().unwrap_or_else(|| Partition::whole(n));
         let mut blocks = Blocks::new(
-            strata.split(&axes, BLOCK),
+            strata.split(&axes, BLOCK * unequal_by(sample.weights.as_deref())),
             sample.groups.as_ref(),
             sample.weights.as_deref(),
         );

@@ -129,6 +129,9 @@ impl Functions {
             }
             expansion.grades[grade] = expansion.functions.len();
         }
+        if let Some(factors) = blocks.restoring() {
+            expansion.functions.iter_mut().for_each(|own| *own = product(own, &factors));
+        }
         expansion
     }
 }

@@ -43,15 +43,17 @@ pub fn test(
     Ok((measure, Verdict { pvalue, power_lost: prepared.map_or(0.0, |own| own.power_lost()) }))
 }
 
-/// The p-value alone. Copies of a row count once, whatever their weight.
+/// The p-value alone. Copies of a row count once.
 pub fn pvalue(sample: &Sample, resamples: Resamples, settings: &Settings) -> f64 {
     tested(sample, resamples, settings).0
 }
 
 /// The p-value, and the sides of the score test if that gave it.
 fn tested(sample: &Sample, resamples: Resamples, settings: &Settings) -> (f64, Option<Prepared>) {
-    let sample = Sample { weights: None, ..sample.reduced() };
-    if let ([x], [y], None) = (&sample.x[..], &sample.y[..], &sample.groups) {
+    let sample = sample.reduced();
+    if let Sample { x, y, groups: None, weights: None, .. } = &sample
+        && let ([x], [y]) = (&x[..], &y[..])
+    {
         if sample.given.is_empty() {
             let [x, y] = [x, y].map(|column| Binned::new(column.clone()));
             return (of_pair(&x, &y, resamples, settings.seed), None);

@@ -9,8 +9,8 @@ use statrs::distribution::{ContinuousCDF, StudentsT};
 
 use super::min_p::Resamples;
 use crate::data::{Partition, Question, Sample};
-use crate::estimate::Settings;
 use crate::estimate::information::{self, Bounded, Measure, Route};
+use crate::estimate::{Settings, weights};
 use crate::runtime::error::{Error, Result, ensure};
 use crate::runtime::random::mix;
 use crate::runtime::task;
@@ -26,7 +26,7 @@ pub fn interval(
 ) -> Result<[Measure; 3]> {
     information::check_mutual(question, settings)?;
     let sample = match information::sample_of(question, settings) {
-        Ok(sample) => sample,
+        Ok(sample) => weights::with_copies(&sample, settings.seed),
         Err(why) => return Ok([(); 3].map(|()| Measure::unknown(why, settings))),
     };
     let raw = &Settings { clip: false, ..settings.clone() };

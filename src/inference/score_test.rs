@@ -8,6 +8,8 @@
 //! - Rare events make S a count of coincidences, whose tail is Poisson's. The third cumulant K of
 //!   shuffling gives that tail. It also says that Σ a² b² rises with S by K S / V under the null, so
 //!   that much of the sandwich is no sign of a wider spread.
+//! - With weights, S = Σ w a b, and V and K are those of weights that are a function of x times one
+//!   of y. The sandwich covers any others.
 //! - With groups, V is multiplied by their design effect, and the tail is Student's.
 //!
 //! The p-value is that of the best of these z-scores and of sums of their squares, in closed form or
@@ -58,22 +60,25 @@ impl<'a> ScoreTest<'a> {
         let raised = Vec::from_iter(sizes.iter().map(|size| lost * size / (size - 1.0).max(1.0)));
         let by_place =
             Vec::from_iter(spans.iter().zip(&raised).flat_map(|(s, &r)| s.clone().map(move |_| r)));
-        // Each function's mean square and mean cube in each block.
-        let [x, mut y] = sides.map(|side| {
-            let moments = |values: &Vec<f32>| -> [Vec<f32>; 2] {
-                let (squares, whole) = (product(values, values), [0..values.len()]);
-                let spans = if spans.len() == 1 { &whole[..] } else { spans };
-                let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
-                let cubes = product(&squares, values);
-                [squares, cubes]
-                    .map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
-            };
-            Vec::from_iter(side.functions.iter().map(moments))
-        });
+        // Each function's mean square and mean cube in each block. With weights w these are the means
+        // of w²f² and w³f³, and a pair's product of them is over the mean of w² or w³.
+        let powers = |values: &[f32]| -> [Vec<f32>; 2] {
+            let values =
+                blocks.roots.as_ref().map_or_else(|| values.to_vec(), |r| product(r, values));
+            let (squares, whole) = (product(&values, &values), [0..values.len()]);
+            let spans = if spans.len() == 1 { &whole[..] } else { spans };
+            let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
+            let cubes = product(&squares, &values);
+            [squares, cubes].map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
+        };
+        let [x, mut y] = sides.map(|side| Vec::from_iter(side.functions.iter().map(|f| powers(f))));
+        let of_weights = blocks.roots.as_deref().map(powers);
         for [squares, cubes] in &mut y {
             for (at, (size, raised)) in sizes.iter().zip(&raised).enumerate() {
-                squares[at] *= size * raised;
-                cubes[at] *= size * raised * size / (size - 2.0).max(1.0);
+                let [two, three] =
+                    of_weights.as_ref().map_or([1.0; 2], |own| own.each_ref().map(|p| p[at]));
+                squares[at] *= size * raised / two;
+                cubes[at] *= size * raised * size / (size - 2.0).max(1.0) / three;
             }
         }
         let mut test = Self {
@@ -99,7 +104,7 @@ impl<'a> ScoreTest<'a> {
         if resamples.count == 0 {
             return tail::combined(&self.components());
         }
-        if self.blocks.groups.is_none() && self.blocks.roots.is_none() {
+        if self.blocks.are_exchangeable() {
             let shuffled = |at| self.blocks.partition.shuffled(&mut stream(&[seed, at as u64]));
             let null = resamples.draw(|at| self.statistics(&shuffled(at)));
             return min_p::pvalue(&self.weights(), &self.observed(), &null);
@@ -112,8 +117,12 @@ impl<'a> ScoreTest<'a> {
             self.sizes(&self.each(|a, b| {
                 let totals = totals.next().map_or(&[][..], |totals| totals);
                 let sum = dot(totals, &signs[..totals.len()]);
-                let sum = if is_data { self.allowed(sum, a, b) } else { sum };
-                sum * sum / dot(totals, totals).max(1e-9)
+                let deviation = dot(totals, totals).max(1e-9).sqrt();
+                match is_data {
+                    true => self.lopsided(self.allowed(sum, a, b) / deviation, totals, deviation),
+                    false => sum / deviation,
+                }
+                .powi(2)
             }))
         };
         let units = totals.first().map_or(0, Vec::len);
@@ -129,8 +138,8 @@ impl<'a> ScoreTest<'a> {
     pub fn components(&self) -> Vec<Component> {
         let [x, y] = self.sides;
         let trends = x.count(0) * y.count(0);
-        // With groups the z-scores may be correlated in any way, and their sum has no closed form.
-        let has_sum = trends > 1 && self.blocks.groups.is_none();
+        // With groups or weights the z-scores may be correlated, and their sum has no closed form.
+        let has_sum = trends > 1 && self.blocks.are_exchangeable();
         let (mut components, mut sum, mut freedom) = (Vec::new(), 0.0, 0.0);
         let x_squares = Vec::from_iter(x.functions.iter().map(|a| product(a, a)));
         for (a, b, [i, j]) in self.pairs() {
@@ -194,11 +203,29 @@ impl<'a> ScoreTest<'a> {
         let (variance, effect) =
             (self.variance([a, b], sum, squares, 1.0), self.design_effect(x, y));
         let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
-        let z = tail::unskewed(self.allowed(sum, a, b) / (variance * effect).sqrt(), skewness);
+        let deviation = (variance * effect).sqrt();
+        let mut z = self.allowed(sum, a, b) / deviation;
+        if self.blocks.roots.is_some() {
+            z = self.lopsided(z, &self.by_group(&product(x, y)), deviation);
+        }
+        let z = tail::unskewed(z, skewness);
         let Some(groups) = &self.blocks.groups else { return z };
         // The signed root of the likelihood ratio of Student's statistic.
         let freedom = groups.len() as f64 - 1.0;
         ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt()
+    }
+
+    /// With weights, a few heavy rows may balance many light ones. A sample that lacks them has both
+    /// a large sum and a small sandwich. Hall's (1992) transformation allows for that skewness of
+    /// the `terms`, and is used only to lower a z-score.
+    fn lopsided(&self, z: f64, terms: &[f32], deviation: f64) -> f64 {
+        if self.blocks.roots.is_none() {
+            return z;
+        }
+        let skewness =
+            (dot(&product(terms, terms), terms) * z.signum() / deviation.powi(3)).min(0.0);
+        let (size, step) = (z.abs(), skewness * z.abs() / 3.0);
+        (size * (1.0 + step + step * step / 3.0) + skewness / 6.0).clamp(0.0, size).copysign(z)
     }
 
     fn variance(&self, [a, b]: [usize; 2], sum: f64, squares: &[f32], share: f64) -> f64 {

@@ -30,7 +30,7 @@ pub struct Tests {
 
 impl Tests {
     pub fn new(table: &Table) -> Self {
-        let is_plain = table.given.is_empty() && table.groups.is_none();
+        let is_plain = table.given.is_empty() && table.groups.is_none() && table.weights.is_none();
         let binned = |column: &Column| {
             checkpoint();
             (is_plain && column.missing() == 0 && !column.is_constant())
@@ -106,13 +106,7 @@ mod tests {
             vec![factors.column(|f| f[0] + 5.0 * f[1]), factors.column(|f| (f[0] + f[2]).max(2.0))];
         let (right, settings) = (vec![factors.column(|f| f[0])], Settings::default());
         assert!(left[1].sparse().is_some());
-        let table = Table {
-            left: left.clone(),
-            right: Some(right.clone()),
-            given: Vec::new(),
-            groups: None,
-            weights: None,
-        };
+        let table = Table { left: left.clone(), right: Some(right.clone()), ..Table::default() };
         for (found, x) in
             test_pairs(&table, None, &settings).unwrap().pvalues.iter().zip(left.chunks(1))
         {

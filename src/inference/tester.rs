@@ -35,7 +35,7 @@ impl Tester {
             places.iter().map(|&at| self.table.left[at].clone()).collect()
         };
         let [x, y, given] = &places.each_ref().map(pick);
-        answer(&Question { x, y, given, ..self.table.question([0, 0]) })
+        answer(&Question { x, y, given, ..self.table.whole() })
     }
 }
 
@@ -58,13 +58,7 @@ mod tests {
     fn remembered_fits_give_the_p_values_of_fresh_ones() {
         let factors = Factors::new(300, 4);
         let left = Vec::from_iter((1..4).map(|own| factors.column(|f| f[0] + f[own])));
-        let table = Table {
-            left: left.clone(),
-            right: None,
-            given: Vec::new(),
-            groups: None,
-            weights: None,
-        };
+        let table = Table { left: left.clone(), ..Table::default() };
         let tester = Tester::new(table, Settings::default()).unwrap();
         for [x, y, z] in [[0, 1, 2], [1, 0, 2], [0, 2, 1]] {
             let question = Question::new(&left[x..=x], &left[y..=y], &left[z..=z]);

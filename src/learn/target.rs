@@ -50,9 +50,7 @@ impl Target {
 
     /// The scales of a column that is listed by place, the ranks first.
     pub fn scales(column: &Column, folds: &Folds) -> Vec<Self> {
-        let mut masses = vec![0.0; column.levels()];
-        let weights = folds.weighted(vec![1.0; column.len()], 0);
-        column.codes().iter().zip(weights).for_each(|(&c, w)| masses[c as usize] += f64::from(w));
+        let mut masses = column.masses(folds.weights.as_deref());
         let total: f64 = masses.iter().sum();
         masses.iter_mut().for_each(|mass| *mass /= total);
 

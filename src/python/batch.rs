@@ -6,7 +6,7 @@ use rayon::prelude::*;
 
 use super::columns::{ColumnArg, Unranked};
 use super::convert::{Runner, copy};
-use crate::data::{Column, Question, Weights};
+use crate::data::{Counts, Question};
 use crate::estimate::Settings;
 use crate::estimate::information::Measure;
 use crate::estimate::table::Table;
@@ -21,27 +21,34 @@ pub struct QuestionArg<'py> {
     y: Vec<ColumnArg<'py>>,
     given: Vec<ColumnArg<'py>>,
     pub groups: Vec<ColumnArg<'py>>,
+    weights: Option<Bound<'py, PyArray1<f32>>>,
     /// The counts, and whether they matter.
-    weights: Option<(Bound<'py, PyArray1<f32>>, bool)>,
+    copies: Option<(Bound<'py, PyArray1<f32>>, bool)>,
 }
 
 /// A copy of a question, not yet ranked.
 pub struct Copied {
     parts: [Unranked; 4],
-    weights: Option<Weights>,
+    weights: Option<Vec<f32>>,
+    copies: Option<Counts>,
 }
 
 impl QuestionArg<'_> {
     pub fn copy(&self) -> PyResult<Copied> {
         let [x, y, given, groups] =
             [&self.x, &self.y, &self.given, &self.groups].map(|part| Unranked::copy(part));
-        let weights = |(counts, matter): &(_, bool)| {
-            PyResult::Ok(Weights { counts: copy(counts, |count| count)?, matter: *matter })
+        let copies = |(counts, matter): &(_, bool)| {
+            PyResult::Ok(Counts { counts: copy(counts, |count| count)?, matter: *matter })
         };
         Ok(Copied {
             parts: [x?, y?, given?, groups?],
-            weights: self.weights.as_ref().map(weights).transpose()?,
+            weights: self.weights()?,
+            copies: self.copies.as_ref().map(copies).transpose()?,
         })
+    }
+
+    pub fn weights(&self) -> PyResult<Option<Vec<f32>>> {
+        self.weights.as_ref().map(|all| copy(all, |weight| weight)).transpose()
     }
 }
 
@@ -63,6 +70,7 @@ impl Copied {
             given: given.rank(true),
             groups: groups.rank(false).pop(),
             weights: self.weights,
+            copies: self.copies,
         }
     }
 
@@ -74,9 +82,7 @@ impl Copied {
 
     /// [`Self::ask`], for columns that keep their values if the model `may_read` them.
     pub fn ask_with<T>(self, may_read: bool, answer: impl FnOnce(&Question) -> T) -> T {
-        let Table { left, right, given, groups, weights } = &self.ranked(may_read);
-        let y: &[Column] = right.as_deref().unwrap_or_default();
-        answer(&Question { x: left, y, given, groups: groups.as_ref(), weights: weights.as_ref() })
+        answer(&self.ranked(may_read).whole())
     }
 }
 

@@ -7,7 +7,7 @@ use rayon::iter::Either;
 use super::batch::{Measures, QuestionArg, by_order, copies, each, known};
 use super::columns::{ColumnArg, Options, Unranked};
 use super::convert::Runner;
-use crate::data::{self, Weights};
+use crate::data::{self, Counts};
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::{information, table};
 
@@ -68,37 +68,47 @@ fn entropy<'py>(
         .map(ColumnArg::numbers)
         .collect::<PyResult<_>>()?
     {
-        Some(numbers) => Ok(Either::Left((numbers, Unranked::copy(&question.groups)?))),
-        None => Unranked::copy(&question.x).map(Either::Right),
+        Some(numbers) => {
+            Ok(Either::Left((numbers, Unranked::copy(&question.groups)?, question.weights()?)))
+        }
+        None => question.copy().map(Either::Right),
     };
     let samples = questions.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
     let settings = options.settings()?;
     let orders = settings.orders.len();
     let rows = each(py, samples, is_batch, &runner, move |data| match data {
-        Either::Left((numbers, groups)) => {
-            differential(numbers, groups.rank(false).first(), is_batch, &settings)
-        }
-        Either::Right(labels) => discrete(&labels.rank(false), is_batch, &settings),
+        Either::Left((numbers, groups, weights)) => differential(
+            numbers,
+            groups.rank(false).first(),
+            weights.as_deref(),
+            is_batch,
+            &settings,
+        ),
+        Either::Right(labels) => labels.ask(|question| discrete(question, is_batch, &settings)),
     })?;
     by_order(py, rows.into_iter(), orders)
 }
 
-/// One of each set of copied rows, how many each stands for, and whether that changes the law.
-type DistinctRows<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>, bool);
+/// One of each set of copied rows, their weights, how many each stands for, and whether that changes
+/// the law.
+type DistinctRows<'py> = (Bound<'py, PyArray1<u32>>, Option<Floats<'py>>, Floats<'py>, bool);
+type Floats<'py> = Bound<'py, PyArray1<f32>>;
 
 /// `None` if no rows are copies.
 #[pyfunction]
 fn distinct_rows<'py>(
     py: Python<'py>,
-    data: Vec<ColumnArg<'py>>,
+    table: QuestionArg<'py>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Option<DistinctRows<'py>>> {
-    let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
+    let (data, weights) = (Unranked::copy(&table.x)?, table.weights()?);
+    let settings = options.settings()?;
     let found =
         runner.run(py, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
-    Ok(found.map(|(rows, Weights { counts, matter })| {
-        (rows.into_pyarray(py), counts.into_pyarray(py), matter)
+    Ok(found.map(|(copies, Counts { counts, matter })| {
+        let weights = weights.map(|all| copies.means(&all).into_pyarray(py));
+        (copies.rows.into_pyarray(py), weights, counts.into_pyarray(py), matter)
     }))
 }
 

@@ -7,7 +7,7 @@
 use statrs::function::beta::beta_reg;
 
 use crate::data::{Partition, Sample};
-use crate::inference::blocks::Blocks;
+use crate::inference::blocks::{Blocks, unequal_by};
 use crate::inference::expansion::{Expansion, Functions};
 use crate::inference::score_test::ScoreTest;
 use crate::learn::{Feature, Folds, Model};
@@ -49,7 +49,8 @@ impl<'a> Residuals<'a> {
         let whole = parts.iter().filter(|part| part.folds.len() == n);
         let fits = Vec::from_iter(whole.flat_map(|part| part.summary_features()));
         let axes = Vec::from_iter(fits.iter().map(|fit| fit.basis.all(Term::Score)));
-        let blocks = Partition::whole(n).split(&axes, (2 * n / BLOCKS).max(64));
+        let blocks = Partition::whole(n)
+            .split(&axes, (2 * n / BLOCKS).max(64 * unequal_by(sample.weights.as_deref())));
         let mut blocks = Blocks::new(blocks, sample.groups.as_ref(), sample.weights.as_deref());
         let terms = |of: fn(&Feature) -> Vec<Term>| {
             let all = known.iter().copied().chain(&fits);

@@ -37,7 +37,7 @@ pub fn select(question: &Question, wanted: Wanted, settings: &Settings) -> Resul
     let most = wanted.count.unwrap_or(usize::MAX);
     // The estimates at the end are the last step.
     task::expect(1);
-    let plain = Sample { weights: None, ..sample.clone() };
+    let plain = Sample { copies: None, ..sample.clone() };
     let search = Search::new(&plain, wanted.level, settings.seed);
     let searcher = Searcher::new(Search { most, counted: true, ..search });
     let state = searcher.minimal();

@@ -32,6 +32,7 @@ def associations(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     top: int | None = None,
     time: Any = None,
     executor: Executor | None = None,
@@ -61,7 +62,8 @@ def associations(
         A column or set to hold fixed in every pair, or names in `table`.
     top
         Keep only so many rows. A wide table's pairs are then screened, and only the likeliest are
-        estimated, unless there is a `target`, `given` or `groups`. It may have 200,000 columns.
+        estimated, unless there is a `target`, `given`, `groups` or `weights`. It may then
+        have 200,000 columns.
     executor
         Runs blocks of that screen elsewhere, such as on a cluster, with the same result.
     time
@@ -96,11 +98,13 @@ def associations(
         raise ValueError("associations takes one order alpha; pairwise_test takes several")
     count = None if top is None else integer("top", top, at_least=1)
     sides = {"table": table} if target is None else {"table": table, "target": target}
-    may_screen = count is not None and target is None and given is None and groups is None
+    may_screen = count is not None and all(own is None for own in (target, given, groups, weights))
     limit = WIDE_LIMIT if may_screen else MATRIX_LIMIT if target is None else NO_LIMIT
-    sides, times = read_time({**sides, "given": given, "groups": groups}, time, limit)
-    given, groups = sides.pop("given"), sides.pop("groups")
-    asked = ask(sides, given, groups, limit)
+    sides, times = read_time(
+        {**sides, "given": given, "groups": groups, "weights": weights}, time, limit
+    )
+    given, groups, weights = map(sides.pop, ("given", "groups", "weights"))
+    asked = ask(sides, given, groups, limit, weights)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
     [question], names = asked.questions, asked.firsts[0].names()
@@ -123,6 +127,8 @@ def associations(
     tests = {name: getattr(found, name)[cells] for name in ("n", "pvalue", "adjusted")}
     rows = None if time is False else order_in_time(asked.firsts[0], times, question.groups)
     if rows is not None:
+        if weights is not None:
+            raise ValueError("weights can't be combined with an order in time: pass time=False")
         places = x if target is not None else x * width + y
         tests |= allow_for_memory(question, rows, places, tests["pvalue"], options)
     if target is None:

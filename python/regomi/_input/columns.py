@@ -71,6 +71,20 @@ class Source(NamedTuple):
         """`values`, with codes replaced by what they stand for."""
         return self.values if self.originals is None else np.asarray(self.originals)
 
+    def where(self, kept: NDArray[np.bool_]) -> "Source":
+        """The column without the other rows."""
+        if self.sparse is not None:
+            listed = kept[self.sparse.rows]
+            rows = np.searchsorted(np.flatnonzero(kept), self.sparse.rows[listed])
+            sparse = Sparse(rows.astype(np.uint32), self.values[listed], int(kept.sum()))
+            return self._replace(values=sparse.values, sparse=sparse)
+        own = kept if self.present is None else kept[self.present]
+        return self._replace(
+            values=self.values[own],
+            present=None if self.present is None else self.present[kept],
+            originals=None if self.originals is None else self.plain()[own],
+        )
+
     def column(self) -> Column:
         if self.sparse is not None:
             return Column(self.name, self.sparse, self.unordered)
@@ -168,7 +182,7 @@ def is_missing(value: Any) -> bool:
 
 
 def _integer_keys(values: NDArray[Any]) -> tuple[NDArray[np.uint64], bool]:
-    """The integers less a constant, or their ranks if they span too much; and whether it is that."""
+    """The integers less a constant, or their ranks if they span too much; and which it is."""
     if values.itemsize <= 4:
         return (values.astype(np.int64) + 2**31).view(np.uint64), False
     if not len(values) or int(values.max()) - int(values.min()) >= int(MISSING_KEY):
@@ -183,7 +197,7 @@ def _dense_keys(values: NDArray[Any]) -> NDArray[np.uint64]:
 
 
 def _object_keys(objects: NDArray[Any], name: str) -> tuple[NDArray[Any], bool, bool]:
-    """Keys or floats for Python objects, whether they are labels, and whether the keys are ranks."""
+    """Keys or floats for Python objects, whether they are labels, and whether they are ranks."""
     values = objects.tolist()
     kinds = set(map(type, values))
     if found := stand_ins(objects, kinds):

@@ -32,6 +32,8 @@ _Function = TypeVar("_Function", bound=Callable[..., Any])
 _EXPLANATIONS = {
     "groups": "A label for each row, or a column's name. Rows of one group, such as a patient's "
     "visits, are not independent evidence.",
+    "weights": "A sampling weight for each row, or a column's name. The result is then that of the "
+    "population that the rows stand for, and the evidence is that of the rows that there are.",
     "alpha": "The Rényi order, above 0 and at most 100; 1 is Shannon's. A sequence adds a last "
     "axis. Sets, conditions and labels need 1.",
     "graph": 'The graph whose edges are measured: "knn", "mst", "tsp" or "kmst".',
@@ -57,6 +59,7 @@ class EntropyKeywords(TypedDict, total=False):
     """For overloads. The functions themselves spell their keywords out."""
 
     groups: Any
+    weights: Any
     graph: GraphName
     k: Ranks
     keep: float | None

@@ -1,4 +1,4 @@
-"""The arguments of a question, read together: its sides, its condition and its groups."""
+"""The arguments of a question, read together: its sides, its condition, groups and weights."""
 
 from collections.abc import Hashable, Mapping
 from typing import Any, NamedTuple
@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from regomi._input.columns import Column
 from regomi._input.samples import GRAPH_LIMIT, NO_LIMIT, Sample, read_batch, read_together
+from regomi._input.weights import weighed
 
 
 class Question(NamedTuple):
@@ -17,13 +18,15 @@ class Question(NamedTuple):
     y: list[Column]
     given: list[Column]
     groups: list[Column]
-    weights: tuple[NDArray[np.float32], bool] | None = None
+    weights: NDArray[np.float32] | None = None
+    """Sampling weights: above 0, with a mean of 1, and not all equal."""
+    copies: tuple[NDArray[np.float32], bool] | None = None
     """What `_core.distinct_rows` found, if it has looked: an empty array for no copies."""
 
     def at(self, rows: NDArray[np.integer[Any]]) -> "Question":
-        """The same question on these rows, without any weights."""
+        """The same question on these rows, without what was found of copies."""
         x, y, given, groups = ([column.at(rows) for column in part] for part in self[:4])
-        return Question(x, y, given, groups)
+        return Question(x, y, given, groups, None if self.weights is None else self.weights[rows])
 
 
 class Asked(NamedTuple):
@@ -35,16 +38,19 @@ class Asked(NamedTuple):
     is_batch: bool
 
 
-def ask(sides: Mapping[str, Any], given: Any, groups: Any, limit: tuple[int, str]) -> Asked:
+def ask(
+    sides: Mapping[str, Any], given: Any, groups: Any, limit: tuple[int, str], weights: Any = None
+) -> Asked:
     """Reads one or two sides, by their names in errors.
 
     If the first is a frame, the other arguments may name its columns, which then leave it.
     """
     samples, is_batch = read_together(
-        by_name({**sides, "given": given, "groups": groups}, limit), limit
+        by_name({**sides, "given": given, "groups": groups, "weights": weights}, limit), limit
     )
-    questions, seconds = [], []
-    for first, *others, condition, labels in samples:
+    questions, firsts, seconds = [], [], []
+    for (first, *others, condition, labels), own in map(weighed, samples):
+        firsts.append(first)
         second = others[0] if others else Sample("", [], 0)
         seconds.append(second)
         if "y" in sides:
@@ -55,9 +61,10 @@ def ask(sides: Mapping[str, Any], given: Any, groups: Any, limit: tuple[int, str
                 one_column(second) if "target" in sides else second.columns(),
                 condition.columns(),
                 one_column(labels),
+                own,
             )
         )
-    return Asked(questions, [sample[0] for sample in samples], seconds, is_batch)
+    return Asked(questions, firsts, seconds, is_batch)
 
 
 def _check_graph(x: int, y: int, given: int) -> None:

@@ -169,11 +169,11 @@ def read_together(
     arguments: Mapping[str, Any], limit: tuple[int, str] = GRAPH_LIMIT
 ) -> tuple[list[list[Sample]], bool]:
     """Reads arguments whose rows are paired. Gives, for each sample of the batch, each argument's
-    part, with no columns for a `given` or `groups` of None; and whether it is a batch."""
+    part, with no columns for an optional one that is None; and whether it is a batch."""
     batches = {
         name: read_batch(data, name, limit)
         for name, data in arguments.items()
-        if data is not None or name not in ("given", "groups")
+        if data is not None or name not in ("given", "groups", "weights")
     }
     first, (firsts, is_batch) = next(iter(batches.items()))
     for name, (samples, batched) in batches.items():

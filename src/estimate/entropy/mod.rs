@@ -10,10 +10,15 @@ use rayon::prelude::*;
 
 use super::functional::Cloud;
 use super::information::Measure;
+use super::order::discrete_entropy;
 use super::{GraphKind, Method, Settings, histogram, information, paper, weights};
-use crate::data::{Column, Copies, NanPolicy, Partition, Points, Question, complete_rows, select};
+use crate::data::{
+    Column, Copies, NanPolicy, Partition, Points, Question, Sample, at_rows, complete_rows, select,
+    unequal,
+};
 use crate::runtime::error::{Limit, Result, ensure};
 use crate::stats::linear::gather;
+use crate::stats::linear::product;
 
 /// Below this many rows, two columns may have the same ranks by chance.
 const COPY_BY_CHANCE: usize = 16;
@@ -26,9 +31,11 @@ const FEWEST_DEALT: usize = 64;
 pub fn differential(
     columns: Vec<Numbers>,
     groups: Option<&Column>,
+    weights: Option<&[f32]>,
     is_batch: bool,
     settings: &Settings,
 ) -> Result<Vec<f64>> {
+    weights.map_or(Ok(()), |_| weights::check(settings))?;
     Limit::GRAPH_COLUMNS.check(columns.len())?;
     ensure!(
         settings.graph != GraphKind::Kmst || settings.method == Method::Paper,
@@ -68,7 +75,8 @@ pub fn differential(
             &rows.as_ref().map_or_else(|| labels.clone(), |rows| labels.select(rows)),
         )
     });
-    let samples = match (independent_rows(&ranked, groups.as_ref(), settings), rows) {
+    let weights = weights.and_then(|all| unequal(at_rows(all, &rows)));
+    let samples = match (independent_rows(&ranked, groups, weights, settings), rows) {
         (None, None) => return of_complete(columns, settings),
         (None, Some(rows)) => vec![rows],
         (Some(samples), rows) => samples
@@ -91,31 +99,39 @@ pub fn differential(
     Ok(mean)
 }
 
-/// Samples in which neither copies nor the rows of a group are each other's neighbours, unless the
-/// rows are such a sample already.
+/// Samples that follow the weights, and in which neither copies nor the rows of a group are each
+/// other's neighbours, unless the rows are such a sample already.
 fn independent_rows(
     columns: &[Column],
-    groups: Option<&Partition>,
+    groups: Option<Partition>,
+    weights: Option<Vec<f32>>,
     settings: &Settings,
 ) -> Option<Vec<Vec<u32>>> {
+    let drawn = |rows: Vec<u32>, weights: Option<Vec<f32>>| match weights {
+        Some(own) => {
+            weights::draws(&own, settings.seed).iter().map(|at| gather(&rows, at)).collect()
+        }
+        None => vec![rows],
+    };
     if let Some(groups) = groups {
         let largest = groups.parts().map(<[u32]>::len).max()?;
         let stride = largest.min(groups.rows.len() / FEWEST_DEALT.max(4 * columns.len())).max(1);
         let count = stride.min(MAX_SAMPLES);
-        return Some(
-            (0..count)
-                .map(|at| {
-                    groups.rows.iter().copied().skip(at * stride / count).step_by(stride).collect()
-                })
-                .collect(),
-        );
+        let dealt = |at: usize| {
+            let rows = Vec::from_iter(
+                groups.rows.iter().copied().skip(at * stride / count).step_by(stride),
+            );
+            let own = weights.as_ref().map(|all| gather(all, &rows));
+            drawn(rows, own)
+        };
+        return Some((0..count).flat_map(dealt).collect());
     }
-    let Copies { rows, weights } = Copies::find(columns)?;
-    let draws = weights::draws(&select(columns, &rows), &weights, settings.seed);
-    Some(draws.map_or_else(
-        || vec![rows.clone()],
-        |draws| draws.iter().map(|draw| gather(&rows, draw)).collect(),
-    ))
+    let Some(copies) = Copies::find(columns) else {
+        return weights.map(|all| weights::draws(&all, settings.seed));
+    };
+    let fitted = weights::of_copies(&select(columns, &copies.rows), &copies.counts, settings.seed);
+    let all = weights.map(|all| copies.means(&all)).into_iter().chain(fitted);
+    Some(drawn(copies.rows.clone(), all.reduce(|a, b| product(&a, &b))))
 }
 
 /// Refuses a column that rises or falls with another, ties and all.
@@ -147,13 +163,12 @@ fn of_complete(columns: Vec<Numbers>, settings: &Settings) -> Result<Vec<f64>> {
 
 /// The joint entropy of the labels' shares, at each order. The columns must not be nominal ones,
 /// which pool their rare labels. Shares are what they are, whatever the copies and groups.
-pub fn discrete(columns: &[Column], is_batch: bool, settings: &Settings) -> Result<Vec<f64>> {
-    let question = Question::new(columns, &[], &[]);
-    information::check(&question, false, settings)?;
+pub fn discrete(question: &Question, is_batch: bool, settings: &Settings) -> Result<Vec<f64>> {
+    information::check(question, false, settings)?;
     match question.complete(settings.nan_policy) {
-        Ok(columns) => {
-            let counts = Column::joint(&columns).counts();
-            Ok(settings.orders.iter().map(|order| order.discrete_entropy(&counts)).collect())
+        Ok(Sample { x, weights, .. }) => {
+            let masses = Column::joint(&x).masses(weights.as_deref());
+            Ok(settings.orders.iter().map(|own| discrete_entropy(&masses, own.power())).collect())
         }
         Err(why) if is_batch => Ok(Measure::unknown(why, settings).information),
         Err(why) => Ok(Measure::unknown(why, settings).required(settings)?.information),
@@ -191,7 +206,8 @@ mod tests {
                 .collect(),
         };
         let found =
-            differential(vec![column(0), column(1)], None, false, &Settings::default()).unwrap();
+            differential(vec![column(0), column(1)], None, None, false, &Settings::default())
+                .unwrap();
         assert_near(found[0], (std::f64::consts::TAU * 2500.0).ln() + 1.0, 1.1, 2000);
     }
 }
