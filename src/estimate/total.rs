@@ -164,7 +164,13 @@ fn of_many(
 
 /// The chain rule. The first so many columns are `continuous`, and one graph over them reads
 /// `first`.
-fn chain(columns: &[Column], continuous: usize, first: Estimate, groups: Option<&Partition>, settings: &Settings) -> Estimate {
+fn chain(
+    columns: &[Column],
+    continuous: usize,
+    first: Estimate,
+    groups: Option<&Partition>,
+    settings: &Settings,
+) -> Estimate {
     let rows = some_rows(columns[0].len(), SCREENED_ROWS, settings.seed);
     let screen =
         Expanded::all(&select(columns, &rows), 1 + usize::from(columns.len() <= FINELY_SCREENED));

@@ -94,7 +94,8 @@ pub fn square(point: &[f64]) -> f64 {
     point.iter().map(|z| z * z).sum()
 }
 
-fn transform(points: &Points, map: &DMatrix<f64>) -> Points {
+/// The points under a linear map.
+pub fn transform(points: &Points, map: &DMatrix<f64>) -> Points {
     let dim = points.dim();
     let mut coordinates = points.coordinates().to_vec();
     coordinates.par_chunks_mut(block_len(dim)).for_each(|block| {

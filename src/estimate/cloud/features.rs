@@ -1,7 +1,6 @@
 //! The functions of a set from which its summaries are made.
 
 use crate::data::Column;
-use crate::runtime::random::some_rows;
 use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::{Basis, Term};
 use crate::stats::linear::{Span, add_scaled, dot, mean, standardized};
@@ -32,24 +31,27 @@ pub fn extend(span: &mut Span, known: &Span, terms: &[Vec<f32>], width: usize) {
     }
 }
 
-/// Gaussian bumps around `count` of the rows, which follow a sheet however it is folded: Nyström's
+/// Gaussian bumps around some of the rows, which follow a sheet however it is folded: Nyström's
 /// features. Distances are taken on a bounded function of the ranks, lest the tails decide them.
-pub fn bumps(columns: &[Column], count: usize, seed: u64) -> Vec<Vec<f32>> {
+pub fn bumps(columns: &[Column], centres: &[u32]) -> Vec<Vec<f32>> {
     let bounded = |column: &Column| {
         let basis = Basis::new(column);
         if basis.bends() { vec![basis.all(Term::Cosine(1))] } else { basis.axes() }
     };
     let (axes, n) = (task::map(columns, bounded).concat(), columns[0].len());
-    let distances = task::map(&some_rows(n, count, seed), |&row| {
+    let distances = task::map(centres, |&row| {
         checkpoint();
         let mut squares = vec![0.0f32; n];
         for axis in &axes {
             let own = axis[row as usize];
             squares.iter_mut().zip(axis).for_each(|(sum, other)| *sum += (other - own).powi(2));
         }
+        // A centre's own noise would make it a spike.
+        squares[row as usize] = f32::MAX;
+        squares[row as usize] = squares.iter().copied().fold(f32::MAX, f32::min);
         squares
     });
-    // A bump's variance is the cloud's, in all, over 2.
+    // A bump's variance is half of the cloud's, summed over its axes.
     let typical = distances.iter().map(|own| mean(own)).sum::<f64>() / distances.len() as f64;
     let rate = -2.0 / typical.max(1e-9) as f32;
     task::map(&distances, |own| standardized(own.iter().map(|d| (rate * d).exp()).collect()))

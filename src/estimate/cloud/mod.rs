@@ -16,11 +16,11 @@ mod variates;
 use screen::{Related, is_coarse};
 use summaries::{ROWS_A_FEATURE, Summaries};
 
+use super::Settings;
 use super::link::Link;
 use super::scores::Scores;
 use super::thinning::across_groups;
 use super::value::Estimate;
-use super::Settings;
 use crate::data::{Column, Sample, select};
 use crate::learn::Plan;
 use crate::runtime::error::Result;
@@ -129,7 +129,8 @@ fn link(
 
 /// The Gaussian-copula information between some columns and one more.
 pub fn gaussian_part(x: &[Column], y: &Column) -> f64 {
-    let [x, y] = [x, std::slice::from_ref(y)].map(|side| Span::from_iter(features::linear(side)).axes);
+    let [x, y] =
+        [x, std::slice::from_ref(y)].map(|side| Span::from_iter(features::linear(side)).axes);
     let n = y[0].len();
     let found = canonical::nats(&canonical::Canonical::new([&x, &y]).correlations, n);
     found - canonical::chance(n, [x.len().min(n - 3), 1]).mean

@@ -25,7 +25,7 @@ const REPEAT_SHARE: f64 = 1e-4;
 
 /// The farthest neighbour from which the statistic is extrapolated.
 pub const REACH: usize = 16;
-/// Edges show a dependence from so many standard deviations.
+/// A dependence stands out from so many standard deviations.
 pub const DEVIATIONS: f64 = 3.0;
 
 // A point's terms: its log edge at each rank up to `REACH`, and then these.
@@ -93,7 +93,9 @@ impl Profile {
             }
             Self(sums)
         };
-        map_chunks(points, ranks.averaged.iter().fold(REACH, |most, &rank| most.max(rank)), visit).into_iter().sum()
+        map_chunks(points, ranks.averaged.iter().fold(REACH, |most, &rank| most.max(rank)), visit)
+            .into_iter()
+            .sum()
     }
 
     fn len(&self) -> f64 {
@@ -130,7 +132,8 @@ impl Profile {
         };
         let mut average = gain(unit(AVERAGE));
         // Where edges show no dependence, there is no bias to extrapolate away.
-        if ranks.graph == GraphKind::Knn && average.exceeds(DEVIATIONS) && heuristic!("extrapolate") {
+        if ranks.graph == GraphKind::Knn && average.exceeds(DEVIATIONS) && heuristic!("extrapolate")
+        {
             let step = gain(intercept(dimension) - unit(AVERAGE));
             average.value += garrote(step.value.max(0.0), step.variance);
         }
@@ -159,7 +162,8 @@ fn unit(term: usize) -> Terms {
 /// k by an amount that grows as the squared edge, k^(2 / dimension), and its variance is 1 / k.
 fn intercept(dimension: f64) -> Terms {
     let ranks = SVector::<f64, REACH>::from_fn(|at, _| at as f64 + 1.0);
-    let (shares, squares) = (ranks / ranks.sum(), ranks.map(|k| (digamma(k) * 2.0 / dimension).exp()));
+    let (shares, squares) =
+        (ranks / ranks.sum(), ranks.map(|k| (digamma(k) * 2.0 / dimension).exp()));
     let centred = squares.add_scalar(-squares.dot(&shares));
     let slopes = centred.component_mul(&shares);
     (shares - slopes * (squares.dot(&shares) / slopes.dot(&centred))).fixed_resize(0.0)

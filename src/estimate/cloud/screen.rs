@@ -1,6 +1,7 @@
 //! Which columns of two sets are related to a column of the other, by Neyman's smooth test with
 //! Bonferroni's correction.
 
+use std::cell::OnceCell;
 use std::collections::BTreeSet;
 
 use crate::data::{Column, select};
@@ -16,13 +17,16 @@ const EFFORT: usize = 1 << 32;
 const ROWS: [usize; 2] = [256, 1 << 15];
 /// In more dimensions, edges show little but the hubs: central rows that neighbour all others.
 pub const MAX_CURVED: usize = 12;
+/// Beyond so many linked columns, principal components serve better, and the list may be cut short.
+pub const FEW_LINKED: usize = 32;
 
 #[derive(Debug, Clone, Default)]
 pub struct Related {
     /// On each side, the columns that are related in any way.
     pub linked: [Vec<Column>; 2],
-    /// Those that are fine enough for a graph, and whose link is neither a Gaussian's nor that of
-    /// rows that swell as a whole. There are none if they would be too many for a graph.
+    /// Those for a graph, if they are few and fine enough: all the linked ones, or else those whose
+    /// link is curved. That is one which is neither a Gaussian's nor that of rows that swell as a
+    /// whole. Without such a link, there are none.
     pub curved: [Vec<Column>; 2],
 }
 
@@ -34,29 +38,47 @@ impl Related {
         let rows = some_rows(n, (EFFORT / 16 / count).clamp(ROWS[0], ROWS[1]), seed);
         let screened = sides.map(|side| select(side, &rows));
         let [x, y] = screened.each_ref().map(|side| Expanded::all(side, groups));
-        let links_of = |i: usize| {
+        let (plain, fine) =
+            (OnceCell::new(), sides.map(|side| task::map(side, |own| !is_coarse(own))));
+        let is_curved = |[i, j]: [usize; 2], test: SmoothTest| {
+            fine[0][i] && fine[1][j] && bends(test, count) && {
+                let expand = |side: &Vec<Column>| Expanded::all(&directions(side), groups);
+                let [x, y] = plain.get_or_init(|| screened.each_ref().map(expand));
+                bends(x[i].test(&y[j]), count)
+            }
+        };
+        let [mut linked, mut curved] = <[[BTreeSet<usize>; 2]; 2]>::default();
+        let fits = |[x, y]: &[BTreeSet<usize>; 2]| x.len() + y.len() <= MAX_CURVED;
+        for (i, own) in x.iter().enumerate() {
             checkpoint();
-            let tests = y.iter().map(|y| x[i].test(y)).enumerate();
-            let links = tests.filter(|(_, test)| test.is_linked(count));
-            Vec::from_iter(links.map(|(j, test)| ([i, j], bends(test, count))))
-        };
-        let links = task::each(x.len(), links_of).concat();
-        let columns = |pairs: &[[usize; 2]]| {
-            [0, 1].map(|side| {
-                let places = BTreeSet::from_iter(pairs.iter().map(|pair| pair[side]));
-                Vec::from_iter(places.into_iter().map(|at| sides[side][at].clone()))
-            })
-        };
-        let fine = sides.map(|side| Vec::from_iter(side.iter().map(|column| !is_coarse(column))));
-        let bent = links.iter().filter(|&&([i, j], bends)| bends && fine[0][i] && fine[1][j]);
-        let mut bent = Vec::from_iter(bent.map(|link| link.0));
-        if !bent.is_empty() {
-            let [x, y] = screened.map(|side| Expanded::all(&directions(&side), groups));
-            bent.retain(|&[i, j]| bends(x[i].test(&y[j]), count));
+            for (j, test) in y.iter().map(|other| own.test(other)).enumerate() {
+                if test.is_linked(count) {
+                    let is_curved = fits(&curved) && is_curved([i, j], test);
+                    for [x, y] in
+                        [&mut linked, &mut curved].into_iter().take(1 + usize::from(is_curved))
+                    {
+                        x.insert(i);
+                        y.insert(j);
+                    }
+                }
+            }
+            if !fits(&curved) && linked.iter().all(|side| side.len() > FEW_LINKED) {
+                break;
+            }
         }
-        let curved = Some(columns(&bent)).filter(|[x, y]| x.len() + y.len() <= MAX_CURVED);
-        let linked = columns(&Vec::from_iter(links.iter().map(|link| link.0)));
-        Self { linked, curved: curved.unwrap_or_default() }
+        // A curve that shows in some columns is likely to bend the links of the others.
+        let are_fine = (0..2).all(|side| linked[side].iter().all(|&at| fine[side][at]));
+        if !curved[0].is_empty() && fits(&linked) && are_fine {
+            curved.clone_from(&linked);
+        }
+        let columns = |places: [BTreeSet<usize>; 2]| {
+            [0, 1]
+                .map(|side| Vec::from_iter(places[side].iter().map(|&at| sides[side][at].clone())))
+        };
+        Self {
+            linked: columns(linked),
+            curved: Some(curved).filter(fits).map(columns).unwrap_or_default(),
+        }
     }
 }
 
@@ -88,13 +110,16 @@ mod tests {
     use crate::data::gaussians::Factors;
 
     #[test]
-    fn a_line_is_linked_and_only_a_parabola_is_curved() {
+    fn a_line_is_linked_and_only_a_parabola_brings_both_to_the_graph() {
         let factors = Factors::new(2000, 20);
         let mut columns = factors.columns();
         columns[10] = factors.column(|f| 2.0 * f[0] + f[10]);
+        let count = |columns: &[Column]| {
+            let Related { linked, curved } = Related::new([&columns[..10], &columns[10..]], 0);
+            [linked, curved].map(|sides| sides.concat().len())
+        };
+        assert_eq!(count(&columns), [2, 0]);
         columns[11] = factors.column(|f| f[1] * f[1] + f[11]);
-        let Related { linked, curved } = Related::new([&columns[..10], &columns[10..]], 0);
-        assert_eq!(linked.map(|side| side.len()), [2, 2]);
-        assert_eq!(curved.concat().iter().map(Column::key).collect::<Vec<_>>(), [1, 11].map(|at| columns[at].key()));
+        assert_eq!(count(&columns), [4, 4]);
     }
 }

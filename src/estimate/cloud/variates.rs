@@ -6,6 +6,7 @@
 //! products regressed out of the others.
 
 use super::canonical::{Canonical, Sides, chance, nats, unexplained, vouched};
+use super::profile::DEVIATIONS;
 use crate::data::Column;
 use crate::estimate::value::Noisy;
 use crate::runtime::tuning::{heuristic, tuned};
@@ -13,9 +14,9 @@ use crate::stats::basis::{Basis, Term, normal_scores};
 use crate::stats::linear::{Span, add_scaled, dot, mean, product, standardized};
 use crate::stats::tail;
 
-/// The greatest singular value of p by q Gaussians exceeds sqrt(p) + sqrt(q) + t with a chance
-/// below exp(-t² / 2), and far below it by Tracy and Widom's law.
-const MARGIN: f64 = 2.0;
+/// The greatest singular value of p by q Gaussians exceeds sqrt(p) + sqrt(q) + t with a chance of
+/// about 0.3% at this t if they are few, and less if they are many.
+const MARGIN: f64 = 1.0;
 /// A variate repeats others if they predict more than this share of its variance.
 const REPEATED: f64 = 0.5;
 /// These bound the cost: the cosines of a summary, and the summaries whose products in twos and in
@@ -47,10 +48,12 @@ impl Variates {
         }
         let mut squares = features.map(radii);
         // Rows that swell on both sides at once raise what chance gives, as in a sandwich variance.
-        let swell = mean(&product(&squares[0], &squares[1])) / mean(&squares[0]) / mean(&squares[1]);
+        let swell =
+            mean(&product(&squares[0], &squares[1])) / mean(&squares[0]) / mean(&squares[1]);
         let left = |taken: usize| features.map(|side| side.len() - taken);
         let edge = |taken: usize| edge(left(taken), n) * swell.sqrt();
-        let mut count = (0..correlations.len()).take_while(|&at| correlations[at] > edge(at)).count();
+        let mut count =
+            (0..correlations.len()).take_while(|&at| correlations[at] > edge(at)).count();
         let (mut curves, mut pairs) = (<[Curves; 2]>::default(), Sides::default());
         let mut has_moved = false;
         for side in 0..2 {
@@ -86,7 +89,9 @@ impl Variates {
         // On a sheet, the faint pairs are mostly repeats.
         let faint = match are_curved {
             true => Noisy { value: 0.0, variance: all.variance - rest.variance },
-            false => Noisy { value: nats(&correlations[taken..], n) - rest.mean, variance: all.variance },
+            false => {
+                Noisy { value: nats(&correlations[taken..], n) - rest.mean, variance: all.variance }
+            }
         };
         Self { pairs, fitted: all.mean - rest.mean - own.mean, faint, are_curved, squares }
     }
@@ -125,7 +130,7 @@ impl Variates {
 
 /// The canonical correlation that chance hardly exceeds, between so many variables.
 fn edge([p, q]: [usize; 2], n: usize) -> f64 {
-    ((p as f64).sqrt() + (q as f64).sqrt() + tuned!(MARGIN)) / (n as f64).sqrt()
+    ((p as f64).sqrt() + (q as f64).sqrt() + MARGIN) / (n as f64).sqrt()
 }
 
 fn radii(variables: &[Vec<f32>]) -> Vec<f32> {
@@ -173,8 +178,11 @@ impl Curves {
             let is_found = tail::gamma((statistic - width) / 2.0, width / 2.0) > rows.ln();
             if is_found && size > 1e-3 * rows && self.found.extend(term.clone()) {
                 self.are_held |= sum / (rows * rows) > tuned!(REPEATED).powi(2);
+                // A coefficient that is only noise would blur a variate that repeats nothing.
                 for (values, sum) in variates.iter_mut().zip(sums) {
-                    add_scaled(values, (-sum / size) as f32, &term);
+                    if sum * sum > DEVIATIONS.powi(2) * size {
+                        add_scaled(values, (-sum / size) as f32, &term);
+                    }
                 }
                 squares = radii(variates);
             }
