@@ -51,6 +51,7 @@ nav:
       - report.md
       - compare.md
       - selection.md
+      - weights.md
       - scikit-learn.md
       - time-series.md
       - causal.md

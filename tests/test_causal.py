@@ -131,6 +131,34 @@ def test_pgmpy_s_metrics_reject_only_a_wrong_graph(frame):
     assert score(frame, dag(FARM - {("crop", "price")} | {("rain", "price")})) < LEVEL
 
 
+def test_pgmpy_s_edge_strengths_are_partial_correlations():
+    a, b, c = np.random.default_rng(0).normal(size=(3, 3000))
+    table = pd.DataFrame({"a": a, "b": a + b, "c": a + b + 2 * c})
+    graph = library("pgmpy.base").DAG([("a", "b"), ("b", "c"), ("a", "c")])
+    found = graph.edge_strength(table, ci_test=PgmpyTest(table))
+    assert found["b", "c"] == pytest.approx(np.sqrt(1 / 5), abs=4 / np.sqrt(3000))
+    assert found["a", "c"] < 4 / np.sqrt(3000)
+
+
+def test_pgmpy_s_expert_is_asked_about_the_true_edges_alone():
+    chain = np.random.default_rng(0).normal(size=(1000, 3)).cumsum(axis=1)
+    table = pd.DataFrame(chain, columns=list("abc"))
+    search = library("pgmpy.causal_discovery").ExpertInLoop(
+        ci_test=PgmpyTest(table),
+        orientation_fn=lambda first, second, **_: tuple(sorted((first, second))),
+        pval_threshold=LEVEL,
+        show_progress=False,
+    )
+    assert set(search.fit(table).causal_graph_.edges) == {("a", "b"), ("b", "c")}
+
+
+def test_an_error_in_a_search_names_its_columns():
+    table = pd.DataFrame(np.random.default_rng(0).normal(size=(100, 3)), columns=list("abc"))
+    table.loc[:49, "a"] = table.loc[50:, "b"] = np.nan
+    with pytest.raises(ValueError, match="'a' against column 'b' given column 'c'"):
+        Tester(table)("a", "b", ["c"])
+
+
 def test_an_array_s_columns_have_the_names_that_pgmpy_gives_them():
     chain = np.random.default_rng(0).normal(size=(500, 3)).cumsum(axis=1)
     search = library("pgmpy.causal_discovery").PC(ci_test=PgmpyTest(chain), show_progress=False)

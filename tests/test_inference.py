@@ -12,7 +12,7 @@ from scipy import stats
 
 import regomi
 from cases import dependence, families
-from checks import assert_rare
+from checks import assert_level, assert_rare
 from strategies import bent, tables
 
 
@@ -35,9 +35,52 @@ def test_independent_columns_raise_few_alarms(kind):
         assert np.sum(found <= 0.5) >= stats.binom.ppf(0.001, 200, 0.5)
 
 
-@pytest.mark.parametrize("cause", dependence.COMMON_CAUSES)
-def test_a_common_cause_raises_few_alarms(cause):
-    assert_rare(pvalues(dependence.COMMON_CAUSES[cause], 500, 30) <= 0.05)
+def closed_forms(draw, n, trials, rng):
+    return np.array([regomi.causal.pvalue(*draw(rng, n), workers=1) for _ in range(trials)])
+
+
+def test_common_causes_keep_the_level_and_none_raises_many_alarms():
+    rng = np.random.default_rng(0)
+    found = {
+        name: closed_forms(draw, 500, 30, rng) for name, draw in dependence.COMMON_CAUSES.items()
+    }
+    for name, own in found.items():
+        assert np.sum(own <= 0.05) <= stats.binom.ppf(1 - 0.001 / len(found), 30, 0.05), name
+    assert_level(np.concatenate(list(found.values())))
+
+
+@pytest.mark.parametrize("n_resamples", [0, 39])
+def test_a_sum_of_heavy_tailed_causes_keeps_the_level(n_resamples):
+    def found(rng):
+        z = rng.standard_t(2, size=(200, 3))
+        x, y = z.sum(axis=1) + rng.normal(size=(2, 200))
+        return regomi.causal.pvalue(x, y, z, n_resamples=n_resamples, workers=1)
+
+    assert_level([found(rng) for rng in map(np.random.default_rng, range(600))])
+
+
+def test_a_straight_link_is_found_nearly_as_often_as_by_partial_correlation():
+    def found(rng, n=200):
+        z, (a, b) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
+        x, y = z.sum(axis=1) + a, z[:, 0] - z[:, 1] + 0.2 * a + b
+        precision = np.linalg.inv(np.cov(np.c_[x, y, z].T))
+        partial = precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
+        fisher = 2 * stats.norm.sf(abs(np.arctanh(partial)) * np.sqrt(n - 6))
+        return int(regomi.causal.pvalue(x, y, z, workers=1) <= 0.05) - int(fisher <= 0.05)
+
+    differences = [found(rng) for rng in map(np.random.default_rng, range(400))]
+    assert np.mean(differences) > -0.06 - 3 * stats.sem(differences)
+
+
+def test_a_result_tells_nothing_there_from_cannot_tell():
+    z, a, b = np.random.default_rng(0).normal(size=(3, 600))
+    a[:50] = np.nan
+    plain = regomi.independence_test(z + a, z + b, given=z, n_resamples=0)
+    assert (plain.n, len(plain)) == (550, 2)
+    assert plain.power_lost < 0.1
+    fixed = regomi.independence_test(z**2, abs(z), given=z, n_resamples=0)
+    assert fixed.pvalue > 0.05
+    assert fixed.power_lost > 0.5
 
 
 @pytest.mark.parametrize("n", [500, 2000])

@@ -55,7 +55,8 @@ def test_a_table_reads_its_information_and_no_less_than_a_member(name):
     x, y = case.sample(rng).values()
     whole, noise = regomi.mutual_info(x, y), 1 / np.sqrt(case.rows)
     assert whole == pytest.approx(case.information, abs=0.05 + 3 * noise)
-    assert whole >= max(regomi.scores(x, y[column]).max() for column in y) - noise / 2
+    # The two come from different estimators, each with that noise.
+    assert whole >= max(regomi.scores(x, y[column]).max() for column in y) - noise * np.sqrt(2)
     assert regomi.mutual_info(x, y.sample(frac=1, random_state=rng, ignore_index=True)) < noise
 
 
@@ -121,8 +122,10 @@ def test_independent_sets_read_about_zero(name):
 @pytest.mark.parametrize("name", CONDITIONS)
 def test_a_condition_leaves_what_is_known(name):
     case = CONDITIONS[name]
-    tolerance = 0.06 if case.information or "squared" in name else 0.03
-    assert mean_estimate(case, 3) == pytest.approx(case.information, abs=tolerance)
+    # A row's score varies by about the root of twice the information. The mean bias on random laws
+    # may be 0.023.
+    noise = np.sqrt(2 * case.information / (3 * case.rows))
+    assert mean_estimate(case, 3) == pytest.approx(case.information, abs=0.023 + 3 * noise)
 
 
 @pytest.mark.parametrize("name", ["one sine, linked", "three linear, linked", "20 linear, linked"])

@@ -45,12 +45,46 @@ def test_an_estimate_is_finite_and_within_its_bounds(question):
 
 @FEWER
 @given(questions(), SEEDS)
-def test_increasing_maps_and_the_names_of_labels_change_no_bit(question, seed):
-    table, parts, keywords = question
+def test_increasing_maps_change_no_bit_of_a_total(question, seed):
+    table, _, keywords = question
     other = pd.DataFrame(bent(table.to_numpy(float), seed))
     for name in table.select_dtypes("category"):
         other[name] = (-other[name]).astype("category")
-    assert answer(other, parts, keywords) == answer(*question)
+    totals = [regomi.total_correlation(own, **keywords) for own in (table, other)]
+    assert totals[0] == totals[1]
+
+
+@FEWER
+@given(tables(columns=(2, 4), gaps=False), SEEDS)
+def test_increasing_maps_change_no_bit_of_two_sets(table, seed):
+    # Constants and copies leave a set, so each side gets two columns that are neither.
+    rows = np.resize(table, (len(table) + 20, table.shape[1]))
+    noise = np.random.default_rng(seed).normal(size=(len(rows), 4))
+    whole = np.c_[noise[:, :2], rows, noise[:, 2:] + noise[:, :2] ** 2]
+    found = [regomi.mutual_info(own[:, :3], own[:, 3:]) for own in (whole, bent(whole, seed))]
+    assert found[0] == found[1]
+
+
+@FEWER
+@given(questions())
+def test_the_names_of_labels_change_no_bit(question):
+    table, parts, keywords = question
+    renamed = table.copy()
+    for name in table.select_dtypes("category"):
+        renamed[name] = (-table[name].astype(float)).astype("category")
+    assert answer(renamed, parts, keywords) == answer(*question)
+
+
+@FEWER
+@given(questions(), SEEDS)
+def test_a_change_of_unit_moves_the_model_only_by_rounding(question, seed):
+    table, parts, keywords = question
+    rng, other = np.random.default_rng(seed), table.copy()
+    for name in table.select_dtypes("number"):
+        # Values at the ends of the floats' range would not survive the change.
+        table[name] = table[name].clip(-1e6, 1e6).round(6)
+        other[name] = (table[name] + rng.normal()) * rng.lognormal(sigma=5)
+    assert answer(other, parts, keywords) == pytest.approx(answer(table, parts, keywords), abs=1e-3)
 
 
 @FEWER

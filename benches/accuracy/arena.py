@@ -1,6 +1,7 @@
 """Conditional estimates, intervals and tests, on laws drawn from a grammar.
 
-`tests/cases/arena.py` draws each law from tables of conditions, effects, columns, links and layouts,
+`tests/cases/arena.py` draws each law from tables of conditions, effects, columns, links and
+layouts,
 and gives its true information. None of these laws was used in tuning. The rows of each table are
 slices of the same laws.
 

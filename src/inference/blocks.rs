@@ -6,7 +6,7 @@
 //! two functions is their weighted one. A row's index in the list of the blocks is its place.
 
 use crate::data::{Partition, effective_rows};
-use crate::stats::linear::{Span, add_scaled, dot, gather, product};
+use crate::stats::linear::{Span, add_scaled, dot, gather, product, standardized};
 
 #[derive(Debug, Clone)]
 pub struct Blocks {
@@ -61,6 +61,14 @@ impl Blocks {
             add_scaled(&mut leverages, 1.0 / self.len() as f32, &product(axis, axis));
         }
         Some(leverages.iter().map(|own| (1.0 - own).max(1e-3).powf(-0.5)).collect())
+    }
+
+    /// An expanded function without the factors that weights gave it, still listed by place.
+    pub fn plain(&self, values: &[f32]) -> Vec<f32> {
+        let Some((roots, restoring)) = self.roots.as_ref().zip(self.restoring()) else {
+            return values.to_vec();
+        };
+        standardized(values.iter().zip(product(roots, &restoring)).map(|(v, f)| v / f).collect())
     }
 
     /// Values that are listed by row, now by place, and centred.

@@ -9,7 +9,8 @@
 //!   shuffling gives that tail. It also says that Σ a² b² rises with S by K S / V under the null, so
 //!   that much of the sandwich is no sign of a wider spread.
 //! - With weights, S = Σ w a b, and V and K are those of weights that are a function of x times one
-//!   of y. The sandwich covers any others.
+//!   of y. The sandwich covers any others. A few heavy rows may then balance many light ones, so
+//!   the tail allows for the terms' skewness, and is Student's with Satterthwaite's degrees of freedom.
 //! - With groups, V is multiplied by their design effect, and the tail is Student's.
 //!
 //! The p-value is that of the best of these z-scores and of sums of their squares, in closed form or
@@ -117,12 +118,12 @@ impl<'a> ScoreTest<'a> {
             self.sizes(&self.each(|a, b| {
                 let totals = totals.next().map_or(&[][..], |totals| totals);
                 let sum = dot(totals, &signs[..totals.len()]);
-                let deviation = dot(totals, totals).max(1e-9).sqrt();
-                match is_data {
-                    true => self.lopsided(self.allowed(sum, a, b) / deviation, totals, deviation),
-                    false => sum / deviation,
+                if is_data && self.blocks.roots.is_some() {
+                    // Flips are symmetric, and can't show the skewness that weights give.
+                    return self.deviate(a, b, &product(&x[a], &x[a])).powi(2);
                 }
-                .powi(2)
+                let sum = if is_data { self.allowed(sum, a, b) } else { sum };
+                sum * sum / dot(totals, totals).max(1e-9)
             }))
         };
         let units = totals.first().map_or(0, Vec::len);
@@ -205,27 +206,17 @@ impl<'a> ScoreTest<'a> {
         let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
         let deviation = (variance * effect).sqrt();
         let mut z = self.allowed(sum, a, b) / deviation;
+        let mut freedom = self.blocks.groups.as_ref().map(|groups| groups.len() as f64 - 1.0);
         if self.blocks.roots.is_some() {
-            z = self.lopsided(z, &self.by_group(&product(x, y)), deviation);
+            let terms = self.by_group(&product(x, y));
+            let squares = product(&terms, &terms);
+            z = tail::lowered(z, dot(&squares, &terms) / deviation.powi(3));
+            let own = 2.0 * deviation.powi(4) / dot(&squares, &squares).max(1e-30);
+            freedom = Some(own.min(freedom.unwrap_or(1e9)).max(1.0));
         }
         let z = tail::unskewed(z, skewness);
-        let Some(groups) = &self.blocks.groups else { return z };
         // The signed root of the likelihood ratio of Student's statistic.
-        let freedom = groups.len() as f64 - 1.0;
-        ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt()
-    }
-
-    /// With weights, a few heavy rows may balance many light ones. A sample that lacks them has both
-    /// a large sum and a small sandwich. Hall's (1992) transformation allows for that skewness of
-    /// the `terms`, and is used only to lower a z-score.
-    fn lopsided(&self, z: f64, terms: &[f32], deviation: f64) -> f64 {
-        if self.blocks.roots.is_none() {
-            return z;
-        }
-        let skewness =
-            (dot(&product(terms, terms), terms) * z.signum() / deviation.powi(3)).min(0.0);
-        let (size, step) = (z.abs(), skewness * z.abs() / 3.0);
-        (size * (1.0 + step + step * step / 3.0) + skewness / 6.0).clamp(0.0, size).copysign(z)
+        freedom.map_or(z, |freedom| ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt())
     }
 
     fn variance(&self, [a, b]: [usize; 2], sum: f64, squares: &[f32], share: f64) -> f64 {

@@ -167,12 +167,11 @@ impl<'a> Residuals<'a> {
         let mut both = Functions::default();
         factors.iter().for_each(|(feature, term)| both.add(0, feature.basis.all(*term)));
         let both = both.expand(&self.blocks);
-        let [a, b] = &both.functions[..] else { return 0.0 };
+        let plain = Vec::from_iter(both.functions.iter().map(|own| self.blocks.plain(own)));
+        let [a, b] = &plain[..] else { return 0.0 };
+        // The product must not stand in for its factors.
+        let values = Span { axes: plain.clone() }.residuals(product(a, b));
         let (mut functions, rows) = (Functions::default(), &self.blocks.partition.rows);
-        let mut values = Span { axes: both.functions.clone() }.residuals(product(a, b));
-        for (value, root) in values.iter_mut().zip(self.blocks.roots.iter().flatten()) {
-            *value /= root * root;
-        }
         functions.add(0, scatter(&values, rows, rows.len(), 0.0));
         self.surprise(functions, both.novelties[0].min(both.novelties[1]))
     }

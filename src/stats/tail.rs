@@ -86,6 +86,14 @@ pub fn adjust(pvalues: &mut [f64]) {
     }
 }
 
+/// A studentized sum after Hall's (1992) transformation for its `skewness`, where that lowers it. A
+/// sample that lacks the rare terms which balance the others has a large sum and a small variance.
+pub fn lowered(z: f64, skewness: f64) -> f64 {
+    let (size, skewness) = (z.abs(), (skewness * z.signum()).min(0.0));
+    let step = skewness * size / 3.0;
+    (size * (1.0 + step + step * step / 3.0) + skewness / 6.0).clamp(0.0, size).copysign(z)
+}
+
 #[cfg(test)]
 mod tests {
     use statrs::function::gamma::gamma_ur;
