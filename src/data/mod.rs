@@ -1,5 +1,6 @@
 //! Columns, their ranks and normal scores, and points; the rules for input; partitions of rows.
 
+mod codes;
 mod column;
 mod copies;
 mod copula;
@@ -12,7 +13,8 @@ mod sample;
 mod scores;
 mod sparse;
 
-pub use column::{Column, MISSING, atom_rule, distinct, select};
+pub use codes::MISSING;
+pub use column::{Column, atom_rule, distinct, select};
 pub use copies::Copies;
 pub use copula::{empirical, tie_broken};
 pub use partition::Partition;

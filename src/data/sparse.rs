@@ -1,7 +1,6 @@
 //! The codes of a column in which nearly all rows agree, as those of the other rows alone.
 
-use super::MISSING;
-use super::column::count;
+use super::codes::{MISSING, count};
 use crate::runtime::random::mix;
 
 #[derive(Debug, PartialEq)]

@@ -4,7 +4,7 @@ from typing import Any
 
 from causallearn.utils.cit import CIT_Base
 
-from regomi.causal import Tester
+from regomi.causal._tester import Tester
 
 
 class CausalLearnTest(CIT_Base):  # type: ignore[misc]
