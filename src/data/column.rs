@@ -11,6 +11,9 @@ use super::ranks::{close_gaps, dense_ranks, float_key};
 use crate::runtime::random::{mix, stream};
 use crate::runtime::task::checkpoint;
 
+/// Below this many rows, two columns may have the same ranks by chance.
+pub const COPY_BY_CHANCE: usize = 16;
+
 /// One code for each row. Clones share the codes.
 ///
 /// An ordered column's codes are dense ranks, counted from whichever end gives its first rows the

@@ -14,7 +14,7 @@ mod scores;
 mod sparse;
 
 pub use codes::MISSING;
-pub use column::{Column, atom_rule, distinct, select};
+pub use column::{COPY_BY_CHANCE, Column, atom_rule, distinct, select};
 pub use copies::Copies;
 pub use copula::{empirical, tie_broken};
 pub use partition::Partition;

@@ -1,5 +1,7 @@
 //! Hotelling's canonical correlations, and the information of the Gaussian that has them.
 
+use std::f64::consts::FRAC_1_SQRT_2;
+
 use nalgebra::DMatrix;
 
 use crate::estimate::gaussian::Chance;
@@ -74,8 +76,8 @@ pub fn vouched(sides: [&[Vec<f32>]; 2], seed: u64) -> (Noisy, f64) {
 /// How far the Gaussian information lies above what it can vouch for.
 ///
 /// It is the mean of a log density ratio f over the rows. For any f, that mean less the log of the
-/// mean of exp(f) over mismatched rows is a lower bound on the information. The second term, given
-/// here, is 0 if either side is Gaussian, and large if both are clusters or sheets.
+/// mean of exp(f) over mismatched rows is a lower bound on the information. The second term is 0
+/// if either side is Gaussian, and large if both are clusters or sheets. Then a share of f loses less.
 fn overstatement(Canonical { correlations, variates }: &Canonical, seed: u64) -> f64 {
     let n = variates[0][0].len();
     let rows = some_rows(n, CHECKED_ROWS, seed);
@@ -89,17 +91,30 @@ fn overstatement(Canonical { correlations, variates }: &Canonical, seed: u64) ->
             }
         }
     }
-    let mut sums = [vec![0.0; rows.len()], vec![0.0; rows.len()]];
-    for (i, logs) in logs.iter().enumerate() {
-        for (j, log) in logs.iter().enumerate().filter(|&(j, _)| j != i) {
-            let ratio = log.min(500.0).exp();
-            sums[0][i] += ratio;
-            sums[1][j] += ratio;
+    let excess = |share: f64| {
+        let mut sums = [vec![0.0; rows.len()], vec![0.0; rows.len()]];
+        for (i, logs) in logs.iter().enumerate() {
+            for (j, log) in logs.iter().enumerate().filter(|&(j, _)| j != i) {
+                let ratio = (share * log).min(500.0).exp();
+                sums[0][i] += ratio;
+                sums[1][j] += ratio;
+            }
+        }
+        let len = rows.len() as f64;
+        let mean_log = |sums: Vec<f64>| sums.iter().map(|sum| (sum / (len - 1.0)).ln() / len).sum();
+        (1.0 - share) * nats(correlations, n)
+            + sums.into_iter().map(mean_log).fold(f64::INFINITY, f64::min)
+    };
+    // The bound is concave in the share of f, so the search ends at its first fall.
+    let (mut share, mut least) = (1.0, excess(1.0));
+    while least > 0.0 {
+        share *= FRAC_1_SQRT_2;
+        match excess(share) {
+            own if own < least - 1e-3 => least = own,
+            _ => break,
         }
     }
-    let len = rows.len() as f64;
-    let mean_log = |sums: Vec<f64>| sums.iter().map(|sum| (sum / (len - 1.0)).ln() / len).sum();
-    sums.into_iter().map(mean_log).fold(f64::INFINITY, f64::min)
+    least
 }
 
 #[cfg(test)]

@@ -21,7 +21,7 @@ use super::link::Link;
 use super::scores::Scores;
 use super::thinning::across_groups;
 use super::value::Estimate;
-use crate::data::{Column, Sample, select};
+use crate::data::{COPY_BY_CHANCE, Column, Sample, select};
 use crate::learn::Plan;
 use crate::runtime::error::Result;
 use crate::runtime::task;
@@ -50,7 +50,8 @@ pub fn estimate(Sample { x, y, groups, .. }: &Sample, settings: &Settings) -> Re
 
 /// Whether a column without ties is on both sides, so that the information is infinite.
 fn shares_a_measurement(x: &[Column], y: &[Column]) -> bool {
-    y.iter().any(|y| !y.has_ties() && x.iter().any(|x| x.is_copy_of(y)))
+    x[0].len() >= COPY_BY_CHANCE
+        && y.iter().any(|y| !y.has_ties() && x.iter().any(|x| x.is_copy_of(y)))
 }
 
 fn of_rows(sides: [&[Column]; 2], settings: &Settings) -> Estimate {

@@ -68,7 +68,7 @@ impl Summaries {
             return if is_cut { or_wider(best, fit(&components(WIDTHS[2]))) } else { best };
         }
         // A sheet has few dimensions, and needs curves more than it needs components.
-        if spans.iter().any(|span| span.axes.len() > WIDTHS[0]) {
+        if terms.iter().any(|side| side.len() > WIDTHS[1]) {
             let cut = spans.iter_mut().zip(&terms).filter(|(_, terms)| terms.len() > WIDTHS[1]);
             cut.for_each(|(span, _)| span.axes.truncate(WIDTHS[0]));
             best = or_wider(fit(&spans), best);

@@ -23,7 +23,7 @@ const REPEATED: f64 = 0.5;
 /// threes are regressed out.
 const COSINES: usize = 8;
 const IN_TWOS: usize = 32;
-const IN_THREES: usize = 6;
+const IN_THREES: usize = 10;
 
 #[derive(Default)]
 pub struct Variates {

@@ -14,15 +14,13 @@ use super::information::Measure;
 use super::order::discrete_entropy;
 use super::{GraphKind, Method, Settings, histogram, information, paper, weights};
 use crate::data::{
-    Column, Copies, NanPolicy, Partition, Points, Question, Sample, at_rows, complete_rows, select,
-    unequal,
+    COPY_BY_CHANCE, Column, Copies, NanPolicy, Partition, Points, Question, Sample, at_rows,
+    complete_rows, select, unequal,
 };
 use crate::runtime::error::{Limit, Result, ensure};
 use crate::stats::linear::gather;
 use crate::stats::linear::product;
 
-/// Below this many rows, two columns may have the same ranks by chance.
-const COPY_BY_CHANCE: usize = 16;
 /// Rows in groups are dealt to at most so many samples, each of at least so many rows.
 const MAX_SAMPLES: usize = 8;
 const FEWEST_DEALT: usize = 64;
