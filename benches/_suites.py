@@ -91,7 +91,7 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
     ]
     kinds = "networks", "rules", "real covariates"
     tested = sampled(f.tested, 500, "tested")
-    sides = f.mixture, f.sensors, f.channels, f.heavy_tails, f.embedded
+    sides = f.mixture, f.sensors, f.channels, f.heavy_tails, f.embedded, f.embeddings
     return {
         "pairs": (480, pair),
         "orders": (60, order),
@@ -100,7 +100,7 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
         "outliers": (72, lambda at: ("kept", *f.contaminated(at, 1000))),
         "targets": (120, sampled(lambda at: f.against_target(kinds[at % 3], at))),
         "unusual targets": (100, sampled(f.unusual_target)),
-        "sides": (20, sampled(lambda at: sides[at % 5](at))),
+        "sides": (24, sampled(lambda at: sides[at % 6](at))),
         "conditions": (300, conditional("error")),
         "intervals": (300, interval),
         "strata": (108, sampled(f.stratified)),

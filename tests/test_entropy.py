@@ -94,3 +94,11 @@ def test_gaps_follow_the_policy(rng):
 def test_data_without_a_density_are_refused(rng, make, message):
     with pytest.raises((ValueError, TypeError), match=message):
         regomi.entropy(make(rng.normal(size=500)))
+
+
+@pytest.mark.parametrize("dim", [3, 6, 10])
+def test_a_turned_cube_reads_as_the_cube_does(dim):
+    rng, n = np.random.default_rng(dim), 4000
+    turn = np.linalg.qr(rng.normal(size=(dim, dim)))[0]
+    # Each of its axes is found to within an angle of about sqrt(dim / n), which blurs two walls.
+    assert regomi.entropy(rng.random((n, dim)) @ turn) == pytest.approx(0, abs=dim**1.5 / n**0.5)

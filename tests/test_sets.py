@@ -203,6 +203,56 @@ def test_columns_that_swell_together_read_their_total(dim, scales):
     assert found == pytest.approx(truth, abs=0.1 * truth + 4 * np.sqrt(2 * truth / n))
 
 
+@pytest.mark.parametrize(("dim", "scales"), [(8, [1, 10]), (12, [1, 1, 1, 10])])
+def test_rows_that_swell_many_times_over_read_their_total(dim, scales):
+    law, n = np.eye(dim), 1000
+    truth = dim * sets.regimes_entropy(np.eye(1), scales) - sets.regimes_entropy(law, scales)
+    found = regomi.total_correlation(sets.regimes(np.random.default_rng(1), n, law, scales))
+    assert found == pytest.approx(truth, abs=4 * np.sqrt(2 * truth / n))
+
+
+@pytest.mark.parametrize(("width", "rho"), [(40, 0.7), (100, 0.6), (3, 0.999)])
+def test_gaussian_sets_share_more_than_the_log_of_their_rows(width, rho):
+    n = 1500
+    x, y, truth = gaussian(np.random.default_rng(1), n, (width, width), rho)
+    assert truth > np.log(n)
+    spread = np.sqrt(width * rho**2 / n + width**2 / 2 / n**2)
+    assert regomi.mutual_info(x, y) == pytest.approx(truth, abs=4 * spread)
+
+
+@pytest.mark.parametrize("number", range(families.HELD_OUT, families.HELD_OUT + 4))
+def test_embeddings_count_each_factor_once(number):
+    case, n = families.embeddings(number), 2000
+    found = regomi.mutual_info(*case.arrays(np.random.default_rng(1), n))
+    noise = 3 * np.sqrt(2 * case.information / n)
+    assert 0.85 * case.information - noise < found < case.information + noise
+
+
+def test_a_few_links_are_found_among_more_columns_than_components():
+    x, y = np.random.default_rng(1).normal(size=(2, 1000, 300))
+    y[:, :2] += x[:, :2]
+    assert regomi.mutual_info(x, y) == pytest.approx(np.log(2), abs=4 * np.sqrt(2 / 1000))
+
+
+@pytest.mark.parametrize("width", [5, 20])
+def test_noisy_copies_of_bits_read_the_channel_s_capacity(width):
+    rng, n = np.random.default_rng(1), 2000
+    bits = rng.integers(2, size=(n, width))
+    truth = width * (np.log(2) - stats.bernoulli.entropy(0.1))
+    found = regomi.mutual_info(bits, bits ^ (rng.random(bits.shape) < 0.1))
+    # A bit's log density ratio varies by 0.3 ln 9.
+    assert found == pytest.approx(truth, abs=4 * 0.3 * np.log(9) * np.sqrt(width / n))
+
+
+@pytest.mark.parametrize("width", [2, 6, 12])
+@pytest.mark.parametrize("rho", [0, 0.6])
+def test_two_sets_given_their_common_cause_keep_every_link(width, rho):
+    rng, n = np.random.default_rng(1), 2000
+    (x, y, truth), z = gaussian(rng, n, (width, width), rho), rng.normal(size=(n, 1))
+    found = regomi.mutual_info(x + z**2, y + np.sin(2 * z) + z**2, given=z)
+    assert found == pytest.approx(truth, abs=0.03 + 4 * rho * np.sqrt(width / n))
+
+
 def test_a_sharp_link_is_found_in_two_wide_sets_that_are_turned():
     link, n = sets.channel(lambda x: x, stats.expon()), 4000
     case = sets.rotated(sets.stacked(link, sets.idle(19, 19)))

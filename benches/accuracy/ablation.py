@@ -36,10 +36,12 @@ HEURISTICS = {
     "sides": {
         "graph": "the graph on whitened scores",
         "extrapolate": "its extrapolation to rank 0",
-        "variates": "the graph on canonical variates",
-        "radii": "the radii and directions",
-        "ksg": "the KSG bound",
-        "one_by_one": "column by column",
+        "repeats": "dropping variates that repeat others",
+        "bumps": "Gaussian bumps on a sheet",
+        "radii": "the radii",
+    },
+    "entropies": {
+        "sources": "independent components",
     },
     "conditions": {
         "values": "the scales of values and logarithms",

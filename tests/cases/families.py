@@ -246,7 +246,7 @@ def sensors(number: int) -> Case:
 
 def embeddings(number: int) -> Case:
     """1 to 6 factors a side that share up to 4 bits, and up to 4 that share nothing, seen through
-    64 to 1,000 curved, noisy columns. The answer is the factors', which the noise lowers a little."""
+    64 to 1,000 curved, noisy columns. The answer is the factors', which noise lowers a little."""
     rng = np.random.default_rng([18, number])
     shared, own, width = rng.integers(1, 7), rng.integers(5), int(64 * (1000 / 64) ** rng.random())
     nats = rng.uniform(0.2, 1) * min(4, 2 * shared) * np.log(2) * rng.dirichlet([4] * shared)
