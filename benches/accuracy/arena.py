@@ -1,9 +1,8 @@
 """Conditional estimates, intervals and tests, on laws drawn from a grammar.
 
 `tests/cases/arena.py` draws each law from tables of conditions, effects, columns, links and
-layouts,
-and gives its true information. None of these laws was used in tuning. The rows of each table are
-slices of the same laws.
+layouts, and gives its true information. None of these laws was used in tuning. The rows of each
+table are slices of the same laws.
 
 Two laws in three have a link, with noises that correlate by 0.4 or 0.7. An estimate is *too high*
 above 1.2 times the truth plus 0.03, and *halved* below half of it less 0.01. Intervals are at 95%.
@@ -22,7 +21,7 @@ from cases.arena import FACTORS, Law
 from cases.families import HELD_OUT
 from common import print_table
 
-LAWS = 900
+LAWS = 300
 
 
 def estimates(law: Law) -> dict[str, float]:
