@@ -153,7 +153,7 @@ def test_a_shared_member_without_ties_reads_the_cap(table):
     table = table.dropna()
     value = regomi.mutual_info(table[["a", "grade"]], -table[["z", "a"]])
     # The other side has one measured column, and a grade that can tell only its entropy.
-    grade = regomi.entropy(table["grade"].astype(str))
+    grade = regomi.entropy(table["grade"].astype(int).astype(str))
     assert value == pytest.approx(np.log(len(table)) + grade, abs=1e-9)
 
 

@@ -13,6 +13,8 @@ mod screen;
 mod summaries;
 mod variates;
 
+use std::cell::LazyCell;
+
 use screen::{Related, is_coarse};
 use summaries::{ROWS_A_FEATURE, Summaries};
 
@@ -57,14 +59,21 @@ fn shares_a_measurement(x: &[Column], y: &[Column]) -> bool {
 fn of_rows(sides: [&[Column]; 2], settings: &Settings) -> Estimate {
     let (n, dim) = (sides[0][0].len(), sides[0].len() + sides[1].len());
     let mut related = Related::new(sides, settings.seed);
-    if related.curved[0].is_empty() && dim <= SEEN_WHOLE && 2 * n >= ROWS_A_FEATURE * dim {
+    let are_all = related.curved.concat().len() == related.linked.concat().len();
+    let is_whole =
+        related.curved[0].is_empty() && dim <= SEEN_WHOLE && 2 * n >= ROWS_A_FEATURE * dim;
+    if is_whole {
         related.curved = sides.map(<[Column]>::to_vec);
     }
-    let read = |related: &Related| {
-        Summaries::new(sides, related, &Span::default(), settings.seed).estimate(settings)
-    };
-    let on_a_sheet = || read(&Related { curved: Default::default(), ..related.clone() });
-    read(&related).or_else(on_a_sheet).unwrap_or_default()
+    let reduce =
+        |related: &Related| Summaries::new(sides, related, &Span::default(), settings.seed);
+    let reduced =
+        LazyCell::new(|| reduce(&Related { curved: Default::default(), ..related.clone() }));
+    // On a sheet, a few curved columns are only noisy views of what all the others show.
+    let keeps =
+        !related.curved[0].is_empty() && (is_whole || are_all || !reduced.variates.are_curved);
+    let with_columns = keeps.then(|| reduce(&related).estimate(settings)).flatten();
+    with_columns.or_else(|| reduced.estimate(settings)).unwrap_or_default()
 }
 
 /// The model's scores of the links whose sum is I(x; y | given), for a [`Sample::reduced`] of two

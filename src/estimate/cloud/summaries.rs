@@ -111,11 +111,11 @@ impl Summaries {
 
     /// The graph reads the kept columns, the radii if they are related, and as many pairs of
     /// variates as fill its space. The other pairs add what they would to a Gaussian. There is no
-    /// estimate if the kept columns lie on a sheet, alone or with the others.
+    /// estimate if the kept columns are too many, or lie on a sheet, alone or with the others.
     pub fn estimate(&self, settings: &Settings) -> Option<Estimate> {
         let Self { kept, variates } = self;
         let (pairs, dim) = (&variates.pairs, kept[0].len() + kept[1].len());
-        if dim > 0 && variates.are_curved {
+        if dim > MAX_CURVED || dim > 0 && variates.are_curved {
             return None;
         }
         let scores = kept.each_ref().map(|side| linear(side));
