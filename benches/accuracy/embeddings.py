@@ -1,7 +1,7 @@
 """Two sets: wide embeddings, and high information.
 
 An embedding shows 1 to 6 shared factors, and up to 4 of its own, through 64 to 1,000 curved, noisy
-columns. These laws were held out from tuning. Their answer is that of the factors, which the noise
+columns. No constant was tuned on these laws. Their answer is that of the factors, which the noise
 lowers a little. The digits are scikit-learn's, each paired with another image of its class, so
 the answer is the entropy of the class, less what an image leaves in doubt.
 """

@@ -15,7 +15,7 @@ use crate::stats::whiten::{Spectrum, stretch};
 /// A null is made of about so many rows, or of one shuffle.
 const SHUFFLED_ROWS: usize = 4000;
 /// A cloud fills its space if its edges show this share of its dimensions.
-const SOLID: f64 = 0.7;
+const SOLID: f64 = 0.72;
 
 /// I(x; y), unless a side lies on a sheet, where edges stand for no volumes.
 pub fn estimate([x, y]: [&[Column]; 2], settings: &Settings) -> Option<Estimate> {
