@@ -12,6 +12,8 @@ from regomi._input.options import Floats
 FEW_VALUES = 16
 """A number with no more values is a code or a rating, as in the core's rule for copies."""
 
+_ANSWERS = [("no", "yes"), ("n", "y"), ("false", "true"), ("f", "t"), ("0", "1")]
+
 
 class Ranked:
     """Each row's level: its place among the column's distinct values, or one more for a gap."""
@@ -49,12 +51,40 @@ class Ranked:
             return None
         if source.values.dtype.kind in "mM":
             values = np.full(len(self.present), "NaT", source.values.dtype)
-            values[slice(None) if source.present is None else source.present] = source.values
+            values[_held(source)] = source.values
             return values
         try:
             return source.numbers()
         except (TypeError, ValueError):
             return None
+
+
+def in_order(source: Source, column: Column, *, always: bool = False) -> Source:
+    """Two labels that spell no and yes, as categories in that order. Anything else stays as it is.
+
+    With `always`, any two labels get an order, in which the rarer is the higher.
+    """
+    if not column.nominal:
+        return source
+    is_known = ~column.gaps()
+    keys, is_known = column.dense()[is_known], is_known[_held(source)]
+    is_other = keys != keys[:1]
+    if not is_other.any() or np.ptp(keys[is_other]):
+        return source
+    values = source.plain()[is_known]
+    words = tuple(str(values[at]).strip().lower() for at in (0, is_other.argmax()))
+    if words in _ANSWERS or words[::-1] in _ANSWERS:
+        is_higher = words in _ANSWERS
+    elif always:
+        is_higher = (is_other.mean(), words[0]) < (0.5, words[1])
+    else:
+        return source
+    codes = (is_other == is_higher).astype(np.int8)
+    return Source(source.name, codes, ~column.gaps(), categories=True, originals=values)
+
+
+def _held(source: Source) -> NDArray[np.bool_] | slice:
+    return slice(None) if source.present is None else source.present
 
 
 def cross_table(x: NDArray[np.uint8], y: NDArray[np.uint8], count: int) -> NDArray[np.intp]:

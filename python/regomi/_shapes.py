@@ -18,7 +18,7 @@ from regomi._input.columns import Column, Source
 from regomi._input.copies import without_copies
 from regomi._input.options import Floats, Options
 from regomi._input.questions import Asked, Question
-from regomi._ranked import FEW_VALUES, Ranked, cross_table
+from regomi._ranked import FEW_VALUES, Ranked, cross_table, in_order
 from regomi._trends import BINS, trends
 
 FALSE_DISCOVERIES = 0.05
@@ -131,7 +131,9 @@ class _Table:
     def pair(self, x: int, y: int) -> _Pair:
         y += len(self._question.x) * bool(self._question.y)
         for at in {x, y} - self._sides.keys():
-            self._sides[at] = _Side(self._columns[at], self._sources[at], self)
+            source = in_order(self._sources[at], self._columns[at])
+            column = self._columns[at] if source is self._sources[at] else source.column()
+            self._sides[at] = _Side(column, source, self)
         return self._sides[x], self._sides[y]
 
     def explain(self, pairs: list[_Pair], nats: Floats) -> tuple[NDArray[Any], Floats]:

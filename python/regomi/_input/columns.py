@@ -192,7 +192,7 @@ def _object_keys(objects: NDArray[Any], name: str) -> tuple[NDArray[Any], bool, 
     try:
         distinct = [value for value in dict.fromkeys(values) if not is_missing(value)]
     except TypeError:
-        raise TypeError(f"{name} must hold single values, not lists or arrays") from None
+        raise TypeError(f"{name} must hold single values, not lists or dictionaries") from None
     examples = {type(value): value for value in reversed(distinct)}.values()
     if any(isinstance(v, Complex) and not isinstance(v, Real) for v in examples):
         raise TypeError(f"{name} holds complex numbers, which have no order")

@@ -8,6 +8,7 @@ from typing import Any
 
 from regomi._input.options import NanPolicy, Report, Seed, checked, explained
 from regomi._run.extras import needs_extra
+from regomi._run.progress import reporting
 
 
 @dataclass(frozen=True, repr=False)
@@ -50,9 +51,10 @@ def report(
 
     The page has the strongest pairs, each with its picture, shape and p-value; a heat map; the
     Chow-Liu tree; the columns that only restate others; and how each column was read. With a target
-    it opens with the features that look like leaks, the ranking, and the selected set.
+    it opens with what looks like a leak, what each feature tells by itself, and how much each
+    matters beside the others.
 
-    Its pictures show up to 1,500 rows of the data, and it names some labels and extreme values.
+    Its scatter plots show up to 1,000 rows of the data, and it names some labels and extreme values.
 
     Parameters
     ----------
@@ -82,4 +84,5 @@ def report(
     with needs_extra("report"):
         from regomi._report.findings import Findings
         from regomi._report.page import render
-    return Page(render(Findings(table, target, groups, time, options, progress), title))
+    with reporting(progress, "report") as tell:
+        return Page(render(Findings(table, target, groups, time, options, tell), title))

@@ -1,84 +1,34 @@
 """What the report says: the library's answers on a table, sorted into findings and the rest."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regomi._associations import associations, name_of_target
 from regomi._associations.serial import order_in_time, read_time
 from regomi._input.copies import repeated_rows
-from regomi._input.options import Floats, Options, Report
+from regomi._input.options import Options, Report
 from regomi._input.questions import by_name, one_column
 from regomi._input.samples import FEWEST_ROWS, Sample, read_together
+from regomi._report.drivers import MOST_ROWS, Drivers, drivers, thinned
+from regomi._report.formulas import fixing_sets
+from regomi._report.identifiers import is_identifier
+from regomi._report.leaks import STRONG, entropy_of, why_leak
+from regomi._report.odd import why_odd, with_odd_columns
+from regomi._report.pairs import Pair, Pairs, Remark
 from regomi._report.restating import fingerprint, restatement, why_idle, why_numbering
-from regomi._report.variables import Variable
-from regomi._select import Selection, select
-from regomi._shapes import FALSE_DISCOVERIES
+from regomi._run.progress import Stages
+from regomi._show.pictures import Rows
+from regomi._show.variables import Variable, name_of
 
 _LIMIT = (2_000, "columns in a report")
-# The search fits a model at each step. So many rows show a gain of about 0.002 nats.
-_MOST_SEARCHED = 5_000
-# Pairs are checked for restating each other from this score on, and so many of them at most.
-_STRONG, _MOST_CHECKED = 0.9, 2_000
-# A feature with this score leaves a seventh of the target's spread, which measurements seldom do.
-_TOO_GOOD = 0.99
-# The target all but fixes where a feature is missing if it tells this share of the gaps' entropy.
-_FIXED = 0.8
-# An order of the rows that scores less gives too little away to matter.
-_TELLING_ORDER = 0.3
-
-
-@dataclass(frozen=True)
-class Pair:
-    """A row of `associations`."""
-
-    x: Variable
-    y: Variable
-    info: float
-    score: float
-    n: int
-    pvalue: float
-    adjusted: float
-    shape: str
-    plain_score: float
-
-
-class Remark(NamedTuple):
-    """A sentence on a column, which may end in another's name."""
-
-    subject: Variable
-    verb: str
-    other: Variable | None = None
-
-
-class Pairs:
-    """The rows of `associations` over some variables."""
-
-    def __init__(
-        self, rows: dict[str, NDArray[Any]], variables: Sequence[Variable], base: float | None
-    ) -> None:
-        self.rows, self.variables = rows, variables
-        self.nats = rows["info"] * (1 if base is None else np.log(base))
-        self.is_real = rows["adjusted"] <= FALSE_DISCOVERIES
-        is_plain = np.isnan(rows["plain_score"])
-        self.strength: Floats = np.where(is_plain, rows["score"], rows["plain_score"])
-        """The plain score where there is one, and else the score."""
-
-    def __len__(self) -> int:
-        return len(self.is_real)
-
-    def pair(self, at: int, target: Variable | None = None) -> Pair:
-        row = {name: values[at] for name, values in self.rows.items()}
-        x, y = row.pop("x"), row.pop("y")
-        return Pair(self.variables[x], target or self.variables[y], **row)
-
-    def matrix(self, values: NDArray[Any], empty: float = np.nan) -> Floats:
-        matrix = np.full((len(self.variables),) * 2, empty, float)
-        matrix[self.rows["x"], self.rows["y"]] = matrix[self.rows["y"], self.rows["x"]] = values
-        return matrix
+# So many strong pairs at most are checked for restating each other.
+_MOST_CHECKED = 2_000
+# An order of the rows, or an identifier, that scores less gives too little away to matter.
+_TELLING = 0.3
+# The model's work on a row, in that of so many pairs: for the progress bar alone.
+_MODEL_COST = 20_000
 
 
 class Findings:
@@ -89,7 +39,7 @@ class Findings:
         groups: Any,
         time: Any,
         options: Options,
-        progress: bool | Report,
+        progress: Report | None,
     ) -> None:
         self.options = options
         self._keywords: dict[str, Any] = {
@@ -97,21 +47,25 @@ class Findings:
             "nan_policy": options.nan_policy,
             "rng": options.seed,
             "workers": options.threads or -1,
-            "progress": progress,
         }
+        self.odd: list[Remark] = []
+        """The columns that can't be read."""
         self._read(table, target, groups, time)
-        self.apart: list[Remark] = []
+        self.apart = list(self.odd)
+        self.stages = Stages(progress, self._costs())
         features, numbering = self._sort_out()
         measured = [*features, *([self.target] if self.target else [])]
         self.repeated = repeated_rows(self._sample(measured), options) if measured else 0
-        self.pairs = self._associations(measured)
+        pairs = self._associations(measured, stage="pairs")
+        self.identifiers = [variable for variable in features if is_identifier(variable, pairs)]
+        self.pairs = pairs.without(self.identifiers)
+        features = [variable for variable in features if variable not in self.identifiers]
+        self._set_identifiers_apart()
         self._restating = self._find_restating()
         self.leaks: list[Remark] = []
+        self.leaking: list[Variable] = []
         self.ranking: list[Pair] = []
-        self.selection: Selection | None = None
-        self.searched = 0
-        """The rows that the selection saw, if not all."""
-        self.selected: list[Variable] = []
+        self.drivers: Drivers | None = None
         if self.target:
             self._explain(self.target, features, numbering)
 
@@ -125,8 +79,12 @@ class Findings:
         best = np.argsort(-self.pairs.strength[places], kind="stable")[:count]
         return [self.pairs.pair(at) for at in places[best]]
 
+    def explained(self, info: float) -> float:
+        """So much information as a share of the target's entropy, or NaN for an amount."""
+        return float(np.minimum(info / self._entropy, 1))
+
     def _read(self, table: Any, target: Any, groups: Any, time: Any) -> None:
-        arguments = {"table": table, "groups": groups}
+        arguments = {"table": with_odd_columns(table, _LIMIT), "groups": groups}
         arguments |= {} if target is None else {"target": target}
         arguments, times = read_time(arguments, time, _LIMIT)
         samples, is_batch = read_together(by_name(arguments, _LIMIT), _LIMIT)
@@ -138,25 +96,45 @@ class Findings:
             raise ValueError(f"a report needs {FEWEST_ROWS} rows, and table has {self.rows}")
         names = self._table.names().tolist()
         names = names if self._table.labels is not None else [f"column {at}" for at in names]
-        self.features = [Variable(*each) for each in zip(names, self._table.sources, strict=True)]
+        self.features = []
+        for name, source in zip(names, self._table.sources, strict=True):
+            try:
+                self.features.append(Variable(name, source))
+            except TypeError as error:
+                self.odd.append(Remark(name_of(name), why_odd(source, error)))
         self.target = None
         for goal in goals:
             one_column(goal)
-            self.target = Variable(name_of_target(target, goal.labels), goal.sources[0])
+            name = name_of_target(target, goal.labels)
+            self.target = Variable(name, goal.sources[0], is_target=True)
             if why := why_idle(self.target):
                 raise ValueError(f"the target {why}")
-        if len(self.features) + len(goals) < 2:
+            self._entropy = self.options.in_unit(np.array([entropy_of(self.target)]))
+        self.width = len(names) + len(goals)
+        if self.width < 2:
             raise ValueError("a report needs two columns, and table has one")
+        if not self.features:
+            raise TypeError(f"no column of table can be read: {' '.join(map(str, self.odd[0][:2]))}")
         grouping = one_column(labels)
-        self.groups = len(Variable("", labels.sources[0]).counts) if grouping else 0
+        units = Variable("", labels.sources[0]) if grouping else None
+        self.groups = len(units.counts) if units else 0
+        self.counting = Rows(groups=units.levels if units else None, seed=self.options.seed)
         self._keywords["groups"] = labels if grouping else None
         self._time = False if time is False else times
         self.is_series = (
             time is not False and order_in_time(self._table, times, grouping) is not None
         )
 
+    def _costs(self) -> dict[str, float]:
+        width, model = len(self.features), _MODEL_COST * min(self.rows, MOST_ROWS)
+        costs = {"sorting": width * self.rows, "pairs": width**2 / 2 * self.rows}
+        if self.target:
+            costs |= {"ranking": 3 * width * self.rows, "shares": model, "interactions": model / 2}
+        return costs | {"pictures": 0.05 * sum(costs.values())}
+
     def _sort_out(self) -> tuple[list[Variable], list[Variable]]:
         """The features worth measuring, and those that number the rows."""
+        self.stages.start("sorting")
         kept: dict[bytes, Variable] = {}
         numbering = []
         for variable in self.features:
@@ -174,67 +152,61 @@ class Findings:
         sources = [variable.source for variable in variables]
         return Sample("table", sources, self.rows, index=self._table.index)
 
-    def _associations(self, variables: list[Variable], target: Variable | None = None) -> Pairs:
+    def _associations(
+        self, variables: list[Variable], target: Variable | None = None, stage: str | None = None
+    ) -> Pairs:
         goal = target and self._sample([target])
         # A table of one column has no pairs, but the same fields.
         table = self._sample(variables or self.features[:1])
-        return Pairs(
-            associations(table, goal, time=self._time, **self._keywords),
-            variables,
-            self.options.base,
-        )
+        progress = self.stages.start(stage) if stage else False
+        rows = associations(table, goal, time=self._time, progress=progress, **self._keywords)
+        return Pairs(rows, variables, self.options.base)
+
+    def _ranked(self, variables: list[Variable], stage: str | None = None) -> list[Pair]:
+        if not variables or not self.target:
+            return []
+        pairs = self._associations(variables, self.target, stage)
+        return [pairs.pair(at, self.target) for at in range(len(pairs))]
+
+    def _set_identifiers_apart(self) -> None:
+        telling = {pair.x: pair for pair in self._ranked(self.identifiers) if pair.shape}
+        for variable in self.identifiers:
+            count = len(variable.counts)
+            why = f"looks like an identifier: {count:,} values, in {variable.known:,} rows"
+            if variable in telling and (score := telling[variable].score) >= _TELLING:
+                why += f". It scores {score:.2f} against the target"
+            self.apart.append(Remark(variable, why))
 
     def _find_restating(self) -> list[int]:
         places, said = [], set()
-        is_strong = self.pairs.is_real & (self.pairs.rows["score"] >= _STRONG)
+        is_strong = self.pairs.is_real & (self.pairs.rows["score"] >= STRONG)
         for at in np.flatnonzero(is_strong)[:_MOST_CHECKED]:
             pair = self.pairs.pair(at)
             if pair.y is not self.target and (found := restatement(pair.x, pair.y)):
                 places.append(int(at))
-                if found[0] not in said:
-                    said.add(found[0])
-                    self.apart.append(Remark(*found))
+                if found.names[0] not in said:
+                    said.add(found.names[0])
+                    self.apart.append(found)
         return places
 
     def _explain(self, target: Variable, features: list[Variable], numbers: list[Variable]) -> None:
-        def ranked(variables: list[Variable]) -> list[Pair]:
-            if not variables:
-                return []
-            pairs = self._associations(variables, target)
-            return [pairs.pair(at, target) for at in range(len(pairs))]
-
-        self.ranking = ranked(features)
-        self.leaks = [Remark(pair.x, why) for pair in self.ranking if (why := _why_leak(pair))]
+        self.ranking = self._ranked(features, "ranking")
+        if not target.has_many_values:
+            # A score also allows for the feature's own entropy, and may rank them otherwise.
+            self.ranking.sort(key=lambda pair: -np.nan_to_num(pair.info))
+        for pair in self.ranking:
+            if why := why_leak(pair, self.explained(pair.info)):
+                self.leaks.append(Remark(pair.x, why))
+                self.leaking.append(pair.x)
+        rows, weights = thinned(target, self.options)
+        sound = [pair.x for pair in self.ranking if pair.x not in self.leaking]
+        for members, why in fixing_sets(sound, target, rows[target.present[rows]]):
+            self.leaks.append(Remark(members, why))
+            self.leaking += members
         self.leaks += [
             Remark(pair.x, f"only numbers the rows, yet scores {pair.score:.2f}: their order tells")
-            for pair in ranked(numbers)
-            if pair.adjusted <= FALSE_DISCOVERIES and pair.score >= _TELLING_ORDER
+            for pair in self._ranked(numbers)
+            if pair.shape and pair.score >= _TELLING
         ]
-        leaking = {leak.subject for leak in self.leaks}
-        if sound := [variable for variable in features if variable not in leaking]:
-            rows = np.flatnonzero(target.present | (self.options.nan_policy != "auto"))
-            rng = np.random.default_rng(self.options.seed)
-            if len(rows) > _MOST_SEARCHED:
-                rows = np.sort(rng.choice(rows, _MOST_SEARCHED, replace=False))
-                self.searched = len(rows)
-            table, goal = self._sample(sound).at(rows), self._sample([target]).at(rows)
-            groups = self._keywords["groups"] and self._keywords["groups"].at(rows)
-            self.selection = select(table, goal, **{**self._keywords, "groups": groups})
-            self.selected = [sound[at] for at in self.selection.features]
-
-
-def _why_leak(pair: Pair) -> str | None:
-    if pair.shape == "equal values":
-        return "equals the target in many rows"
-    if pair.shape == "gaps":
-        share = pair.x.known / len(pair.x.levels)
-        entropy = -share * np.log(share) - (1 - share) * np.log1p(-share) if share < 1 else np.inf
-        # The score of as many nats, which a yes or no can't lift to 1 against a number.
-        if pair.score >= min(np.sqrt(-np.expm1(-2 * _FIXED * entropy)), _STRONG):
-            return "gives the target away by where it is missing"
-    if not (pair.shape and pair.score >= _STRONG):
-        return None
-    if found := restatement(pair.x, pair.y):
-        subject, verb, _ = found
-        return f"{verb} the target" if subject is pair.x else "fixes the target"
-    return f"scores {pair.score:.3f} by itself" if pair.score >= _TOO_GOOD else None
+        if sound := [variable for variable in sound if variable not in self.leaking]:
+            self.drivers = drivers(sound, target, rows, weights, self._keywords, self.stages)

@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._report.findings import Pairs
-from regomi._report.variables import Variable
+from regomi._report.pairs import Pairs
+from regomi._show.variables import Variable
 from regomi._show.ordering import clustered
 
 MOST_NAMED = 80

@@ -4,12 +4,14 @@ import hashlib
 
 import numpy as np
 
-from regomi._report.variables import Variable
+from regomi._input.options import Floats
+from regomi._report.pairs import Remark
+from regomi._show.variables import Variable
 
 # Fewer distinct values in a row may well be chance.
 _FEWEST_NUMBERED = 20
 # So large a share of the rows may break a rule, as typing errors do.
-_EXCEPTIONS = 0.01
+EXCEPTIONS = 0.01
 # Rounding to 20 steps leaves this rank correlation.
 _NEAR_COPY = 0.999
 _YEARS = (1_000, 2_200)
@@ -20,16 +22,24 @@ def why_idle(variable: Variable) -> str | None:
     return {0: "is empty", 1: "has one value"}.get(len(variable.counts))
 
 
+def whole_numbers(variable: Variable) -> Floats | None:
+    """The values that are there, if all are whole numbers, and not years."""
+    if variable.values is None or variable.values.dtype.kind != "f":
+        return None
+    values: Floats = variable.values[variable.present]
+    if not (abs(values) < 2**53).all() or (values != values.round()).any():
+        return None
+    return None if _YEARS[0] <= values.min() <= values.max() <= _YEARS[1] else values
+
+
 def why_numbering(variable: Variable) -> str | None:
     """Why a column only tells the rows apart, if so."""
-    rows, values = len(variable.levels), variable.values
-    if rows < _FEWEST_NUMBERED or len(variable.counts) < (1 - _EXCEPTIONS) * rows:
+    rows = len(variable.levels)
+    if rows < _FEWEST_NUMBERED or len(variable.counts) < (1 - EXCEPTIONS) * rows:
         return None
     if variable.column.nominal:
         return "has another label in each row"
-    if values is None or values.dtype.kind != "f" or not (abs(values) < 2**53).all():
-        return None
-    if (values != values.round()).any() or _YEARS[0] <= values.min() <= values.max() <= _YEARS[1]:
+    if variable.has_gaps or (values := whole_numbers(variable)) is None:
         return None
     steps = np.diff(values)
     is_count = values.min() in (0, 1) and np.ptp(values) < rows
@@ -48,7 +58,7 @@ def fingerprint(variable: Variable) -> bytes:
     return min(hashlib.sha256(form.tobytes()).digest() for form in forms)
 
 
-def restatement(x: Variable, y: Variable) -> tuple[Variable, str, Variable] | None:
+def restatement(x: Variable, y: Variable) -> Remark | None:
     """A sentence on how one of two strongly linked columns restates the other, if it does."""
     rows = x.present & y.present
     if rows.sum() < _FEWEST_NUMBERED:
@@ -66,10 +76,10 @@ def restatement(x: Variable, y: Variable) -> tuple[Variable, str, Variable] | No
     steps = np.diff(partners)
     is_monotone = is_ordered and (steps.min() >= 0 or steps.max() <= 0)
     # Where each value comes once, every other column follows from it.
-    if broken <= _EXCEPTIONS * uncommon and (is_monotone or 2 * len(starts) <= len(own)):
-        return coarse, "follows from", fine
+    if broken <= EXCEPTIONS * uncommon and (is_monotone or 2 * len(starts) <= len(own)):
+        return Remark(coarse, "follows from", fine)
     if is_ordered:
         a, b = (shares - shares.mean() for shares in (x.shares()[rows], y.shares()[rows]))
         if (a * b).sum() ** 2 >= _NEAR_COPY**2 * (a * a).sum() * (b * b).sum():
-            return coarse, "is nearly a copy of", fine
+            return Remark(coarse, "is nearly a copy of", fine)
     return None

@@ -9,8 +9,8 @@ from typing import NamedTuple
 import numpy as np
 from scipy.cluster.hierarchy import DisjointSet
 
-from regomi._report.findings import Pair, Pairs
-from regomi._report.variables import Variable
+from regomi._report.pairs import Pair, Pairs
+from regomi._show.variables import Variable
 
 MOST_LINKS = 80
 

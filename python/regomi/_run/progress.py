@@ -1,12 +1,41 @@
 """The `progress=` keyword of long calls."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from typing import Literal
 
 import numpy as np
 
 from regomi._input.options import Report
 from regomi._run.extras import needs_extra
+
+
+class Stages:
+    """One count from 0 to 1,000 for a job of several calls, each with its expected cost."""
+
+    _TOTAL = 1_000
+
+    def __init__(self, report: Report | None, costs: Mapping[str, float]) -> None:
+        self._report, self._costs, self._done = report, costs, 0
+
+    def start(self, name: str) -> Report | Literal[False]:
+        """Counts all stages before this one as done, and gives its own `progress`."""
+        if (report := self._report) is None:
+            return False
+        costs = list(self._costs.values())
+        before = sum(costs[: list(self._costs).index(name)])
+
+        def own(done: int, total: int) -> None:
+            share = (before + self._costs[name] * min(done / max(total, 1), 1)) / sum(costs)
+            self._done = min(max(self._done, int(share * self._TOTAL)), self._TOTAL - 1)
+            report(self._done, self._TOTAL)
+
+        own(0, 1)
+        return own
+
+    def finish(self) -> None:
+        if self._report:
+            self._report(self._TOTAL, self._TOTAL)
 
 
 @contextmanager

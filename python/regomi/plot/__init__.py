@@ -6,6 +6,7 @@ with needs_extra("plot"):
     from regomi.plot._graphs import graph, length_curve
     from regomi.plot._images import overlay
     from regomi.plot._pair import copula, orders
+    from regomi.plot._picture import pair
     from regomi.plot._selection import gains
     from regomi.plot._series import lags, network
     from regomi.plot._tables import bars, heatmap
@@ -21,4 +22,5 @@ __all__ = [
     "network",
     "orders",
     "overlay",
+    "pair",
 ]

@@ -9,8 +9,8 @@ from matplotlib.colors import PowerNorm
 
 import regomi
 from regomi._input.options import GraphName, Method, NanPolicy, Ranks, Seed, checked, explained
-from regomi._input.samples import Sample, read_together
-from regomi.plot._axes import get_axes, label
+from regomi._input.samples import read_together
+from regomi.plot._axes import get_axes, label, name_in
 
 _MOST_DOTS = 20_000
 _BINS = 60
@@ -66,7 +66,7 @@ def copula(x: Any, y: Any, *, ax: Axes | None = None, rng: Seed = 0, workers: in
     for axis, data, sample, column, codes in zip(
         (ax.xaxis, ax.yaxis), (x, y), samples, columns, dense.T, strict=True
     ):
-        name = label(_name(data, sample))
+        name = label(name_in(data, sample))
         levels = codes.max() + 1
         has_bands = levels <= _MOST_BANDS and (column.nominal or 2 * levels <= len(codes))
         axis.set_label_text(name if column.nominal or has_bands else f"{name} (rank)")
@@ -148,8 +148,3 @@ def orders(
     ax.update_datalim([(alphas[0], 0)])
     ax.autoscale_view()
     return ax
-
-
-def _name(data: Any, sample: Sample) -> object:
-    name = getattr(data, "name", None) if sample.labels is None else sample.labels[0]
-    return sample.name if name in (None, "") else name
