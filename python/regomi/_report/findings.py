@@ -60,9 +60,9 @@ class Findings:
         self.identifiers = [variable for variable in features if is_identifier(variable, pairs)]
         self.pairs = pairs.without(self.identifiers)
         features = [variable for variable in features if variable not in self.identifiers]
+        self.leaks: list[Remark] = []
         self._set_identifiers_apart()
         self._restating = self._find_restating()
-        self.leaks: list[Remark] = []
         self.leaking: list[Variable] = []
         self.ranking: list[Pair] = []
         self.drivers: Drivers | None = None
@@ -176,6 +176,10 @@ class Findings:
             if variable in telling and (score := telling[variable].score) >= _TELLING:
                 why += f". It scores {score:.2f} against the target"
             self.apart.append(Remark(variable, why))
+        # A case number that only one class has is a leak. A trait that stays with a person is not.
+        for pair in telling.values():
+            if pair.shape == "gaps" and (leak := why_leak(pair, self.explained(pair.info))):
+                self.leaks.append(Remark(pair.x, leak))
 
     def _find_restating(self) -> list[int]:
         places, said = [], set()

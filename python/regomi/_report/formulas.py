@@ -16,8 +16,8 @@ from regomi._show.variables import Variable
 _MOST_TERMS = 4
 # The columns that are searched, of which the caller puts the likeliest first.
 _MOST_NUMBERS, _MOST_LABELS = 200, 40
-# A formula must hold on so many rows for each term, and a threshold part so many of each class.
-_ROWS_EACH, _CLASS_ROWS_EACH = 10, 5
+# A formula must hold on so many rows for each term, and a threshold on so many of each class.
+_ROWS_EACH = 10
 # A formula fixes an amount at this correlation, of values and of ranks: a twentieth of the spread
 # is left.
 _EXACT = 0.9987
@@ -125,7 +125,7 @@ def _parts(x: Floats, y: Floats) -> bool:
     """Whether a logistic regression tells the two classes apart in nearly every row."""
     is_class = y > y.min()
     rarer = min(is_class.sum(), (~is_class).sum())
-    if rarer < _CLASS_ROWS_EACH * (x.shape[1] - 1):
+    if rarer < _ROWS_EACH * (x.shape[1] - 1):
         return False
     logits = np.zeros(len(y))
     for _ in range(_NEWTON_STEPS):

@@ -3,6 +3,7 @@
 import base64
 import struct
 import zlib
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
@@ -38,7 +39,12 @@ class HeatMap(NamedTuple):
 
 
 def colour(score: float) -> str:
-    return "#" + _palette(np.array([score])).hex()
+    return "#" + _shades()[round(100 * min(max(score, 0), 1)) * 3 :][:3].hex()
+
+
+@cache
+def _shades() -> bytes:
+    return _palette(np.linspace(0, 1, 101))
 
 
 def heat_map(pairs: Pairs) -> HeatMap:

@@ -14,12 +14,14 @@ from regomi._show.variables import Variable
 # A column all but fixes another if it tells this share of its entropy. For two classes and a
 # Gaussian feature, that takes an AUC of 0.99 at even odds, and of 0.998 at a rate of 1%.
 _FIXED = 0.8
+# Among several classes, much of the entropy lies in distinctions that are easy.
+_FIXED_OF_SEVERAL = 0.9
 # A feature with this score leaves a seventh of an amount's spread, which measurements seldom do.
 _TOO_GOOD = 0.99
 STRONG = 0.9
 """From this score on, a pair is checked for restating."""
 # A place of one class alone is listed if it holds this share of that class,
-_MUCH = 0.2
+_MUCH = 0.25
 # would so come about by chance less often than this,
 _CHANCE = 1e-4
 # and ends at a cliff: it holds so many times the class's rows that lie among its neighbours.
@@ -52,7 +54,7 @@ def why_leak(pair: Pair, explained: float) -> str | None:
         is_fixed = pair.score >= min(np.sqrt(-np.expm1(-2 * _FIXED * entropy)), STRONG)
         if explained >= _FIXED or (math.isnan(explained) and is_fixed):
             return "gives the target away by where it is missing"
-    if explained >= _FIXED:
+    if explained >= (_FIXED if pair.y.is_two_valued else _FIXED_OF_SEVERAL):
         return f"explains {percent(explained)} of the target's entropy by itself"
     if math.isnan(explained) and pair.score >= _TOO_GOOD:
         return f"scores {pair.score:.3f} by itself"
@@ -71,21 +73,21 @@ def _why_one_sided(x: Variable, y: Variable) -> str | None:
             continue
         # So many rows of the class, and none of the other, are no chance in any of the levels.
         fewest = math.log(_CHANCE / len(own)) / math.log(rate)
-        is_pure = (own >= fewest) & (other <= EXCEPTIONS * own)
-        places = [("is missing", np.flatnonzero(is_pure[-1:]) + len(x.counts))]
+        every = np.arange(len(own))
+        places = [("is missing", every[-1:]), ("is known", every[:-1])]
         if x.column.nominal:
-            pure = np.flatnonzero(is_pure[:-1])
+            pure = np.flatnonzero(((own >= fewest) & (other <= EXCEPTIONS * own))[:-1])
             pure = pure[np.argsort(-own[pure], kind="stable")]
             texts = [*map(x.text, pure[:_MOST_NAMED]), *["others"] * (len(pure) > _MOST_NAMED)]
             places.append((f"is {' or '.join(texts)}", pure))
-        elif len(run := _pure_range(own[:-1], other[:-1])) and own[run].sum() >= fewest:
-            is_all = len(run) == len(x.counts)
-            places.append(("is known" if is_all else f"is {x.span(run[0], run[-1])}", run))
+        elif len(run := _pure_range(own[:-1], other[:-1])):
+            places.append((f"is {x.span(run[0], run[-1])}", run))
         for text, levels in places:
-            if (held := own[levels].sum()) >= _MUCH * y.counts[side]:
+            held, strays = own[levels].sum(), other[levels].sum()
+            if held >= max(_MUCH * y.counts[side], fewest) and strays <= EXCEPTIONS * held:
                 return (
                     f"{text} in {percent(held / y.counts[side])} of the rows with {y.name} = "
-                    f"{y.text(side)}, and in {other[levels].sum() or 'none'} of the "
+                    f"{y.text(side)}, and in {strays or 'none'} of the "
                     f"{y.counts[1 - side]:,} others"
                 )
     return None
