@@ -8,8 +8,19 @@ import pytest
 from playwright.sync_api import sync_playwright
 
 import regomi
+from cases.real import penguins_file
 
 NAMES = ["<b id=planted>bold</b>", '"><i id=planted>', "{{ 7 * 7 }} &amp;", "値" * 30, "w" * 300]
+
+# The texts in cards that run into each other, or out of their card.
+CLASHES = """[...document.querySelectorAll('.card')].flatMap(card => {
+    const texts = [...card.querySelectorAll('.ticks span, .lines > bdi, .lines > span, .along')];
+    const box = each => each.getBoundingClientRect();
+    const meet = (a, b) => Math.min(a.right, b.right) - Math.max(a.left, b.left) > 0
+        && Math.min(a.bottom, b.bottom) - Math.max(a.top, b.top) > 1;
+    return texts.filter(a => box(a).left < box(card).left || box(a).right > box(card).right
+        || texts.some(b => a !== b && meet(box(a), box(b)))).map(each => each.textContent);
+})"""
 
 
 @pytest.fixture(scope="module")
@@ -35,8 +46,13 @@ def wide():
     return regomi.report(rng.normal(size=(60, 120)) + 3 * rng.normal(size=(60, 30)).repeat(4, 1))
 
 
+@pytest.fixture(scope="module")
+def penguins():
+    return regomi.report(pd.read_csv(penguins_file()), "sex")
+
+
 @pytest.mark.parametrize("width", [1280, 360])
-@pytest.mark.parametrize("page", ["narrow", "wide"])
+@pytest.mark.parametrize("page", ["narrow", "wide", "penguins"])
 def test_the_page_fits_the_screen_and_asks_for_nothing(tab, page, width, request, tmp_path):
     request.getfixturevalue(page).save(path := tmp_path / "report.html")
     asked, faults = [], []
@@ -50,8 +66,9 @@ def test_the_page_fits_the_screen_and_asks_for_nothing(tab, page, width, request
     assert tab.evaluate("document.documentElement.scrollWidth") == width
     sizes = "all => all.map(each => parseFloat(getComputedStyle(each).fontSize))"
     assert min(tab.locator("body *").evaluate_all(sizes)) >= 11
-    assert tab.locator(".plot svg").first.bounding_box()["width"] >= 110
-    assert tab.locator(".plot path").first.bounding_box()["width"] >= 90
+    widths = "all => all.map(each => each.getBoundingClientRect().width)"
+    assert min(tab.locator(".card svg").evaluate_all(widths)) >= 90
+    assert tab.evaluate(CLASHES) == []
     assert tab.evaluate("[...document.images].map(e => e.naturalWidth)") == [120] * (page == "wide")
 
 

@@ -36,7 +36,7 @@ PLANTED = {plant.__name__: plant for plant in (reading, amount, date, status, di
 
 
 def at_rate(table: Any, target: Any, rate: float, rng: np.random.Generator) -> tuple[Any, Any]:
-    """As many rows as can be kept with the rarer class at this rate, and which are of that class."""
+    """The most rows that have the rarer class at this rate, and which are of that class."""
     is_rare = (target == target.value_counts().index[-1]).to_numpy()
     rare, common = (rng.permutation(np.flatnonzero(each)) for each in (is_rare, ~is_rare))
     odds = rate / (1 - rate)

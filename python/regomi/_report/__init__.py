@@ -51,10 +51,10 @@ def report(
 
     The page has the strongest pairs, each with its picture, shape and p-value; a heat map; the
     Chow-Liu tree; the columns that only restate others; and how each column was read. With a target
-    it opens with what looks like a leak, what each feature tells by itself, and how much each
-    matters beside the others.
+    it opens with what looks like a leak, what each feature tells by itself, how much each matters
+    beside the others, and which act together.
 
-    Its scatter plots show up to 1,000 rows of the data, and it names some labels and extreme values.
+    Its scatter plots show up to 1,000 rows, and it names some labels and extreme values.
 
     Parameters
     ----------

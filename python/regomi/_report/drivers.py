@@ -17,7 +17,7 @@ class Drivers(NamedTuple):
 
 
 def thinned(target: Variable, options: Options) -> tuple[NDArray[np.intp], Floats | None]:
-    """The rows for the model, and how many each stands for. Common classes give way to rare ones."""
+    """The rows for the model, and how many each stands for. Rare classes are kept whole."""
     rows = np.flatnonzero(target.present | (options.nan_policy != "auto"))
     if len(rows) <= MOST_ROWS:
         return rows, None

@@ -54,12 +54,12 @@ class Findings:
         self.apart = list(self.odd)
         self.stages = Stages(progress, self._costs())
         features, numbering = self._sort_out()
-        measured = [*features, *([self.target] if self.target else [])]
-        self.repeated = repeated_rows(self._sample(measured), options) if measured else 0
-        pairs = self._associations(measured, stage="pairs")
-        self.identifiers = [variable for variable in features if is_identifier(variable, pairs)]
-        self.pairs = pairs.without(self.identifiers)
-        features = [variable for variable in features if variable not in self.identifiers]
+        goals = [self.target] if self.target else []
+        every = [*goals, *features]
+        self.repeated = repeated_rows(self._sample(every), options) if every else 0
+        self.identifiers = [each for each in features if is_identifier(each, every, options.seed)]
+        features = [each for each in features if each not in self.identifiers]
+        self.pairs = self._associations([*features, *goals], stage="pairs")
         self.leaks: list[Remark] = []
         self._set_identifiers_apart()
         self._restating = self._find_restating()
@@ -114,7 +114,9 @@ class Findings:
         if self.width < 2:
             raise ValueError("a report needs two columns, and table has one")
         if not self.features:
-            raise TypeError(f"no column of table can be read: {' '.join(map(str, self.odd[0][:2]))}")
+            raise TypeError(
+                f"no column of table can be read: {' '.join(map(str, self.odd[0][:2]))}"
+            )
         grouping = one_column(labels)
         units = Variable("", labels.sources[0]) if grouping else None
         self.groups = len(units.counts) if units else 0

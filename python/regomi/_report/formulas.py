@@ -37,9 +37,7 @@ def fixing_sets(features: Sequence[Variable], target: Variable, rows: _Rows) -> 
         left = [variable for variable in left if variable not in found[0]]
 
 
-def _formula(
-    features: list[Variable], target: Variable, rows: _Rows
-) -> _Found | None:
+def _formula(features: list[Variable], target: Variable, rows: _Rows) -> _Found | None:
     def amounts(variable: Variable) -> Floats:
         values = variable.measure[0]
         values = np.arange(2.0) if variable.is_two_valued else values
@@ -66,7 +64,9 @@ def _formula(
             part = table[:, [*terms, -1]]
             part = part[~np.isnan(part).any(axis=1)]
             x = np.c_[np.ones(len(part)), part[:, :-1]]
-            if len(x) >= _ROWS_EACH * x.shape[1] and (_parts if is_class else _fits)(x, part[:, -1]):
+            if len(x) >= _ROWS_EACH * x.shape[1] and (_parts if is_class else _fits)(
+                x, part[:, -1]
+            ):
                 verb = f"a threshold on their {word}" if is_class else f"their {word}"
                 return [names[at] for at in terms], f"together fix the target, which is {verb}"
     return None
@@ -136,9 +136,7 @@ def _parts(x: Floats, y: Floats) -> bool:
     return False
 
 
-def _look_up(
-    features: list[Variable], target: Variable, rows: _Rows
-) -> _Found | None:
+def _look_up(features: list[Variable], target: Variable, rows: _Rows) -> _Found | None:
     """Two columns of few values, of whose combinations each goes with one value of the target."""
     order = rows[np.argsort(target.levels[rows], kind="stable")]
     goal = target.levels[order]

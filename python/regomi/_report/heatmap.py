@@ -10,8 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._report.pairs import Pairs
-from regomi._show.variables import Variable
 from regomi._show.ordering import clustered
+from regomi._show.variables import Variable
 
 MOST_NAMED = 80
 # A score has a standard error of about 0.07 at so many rows, and its cell is full from there on.

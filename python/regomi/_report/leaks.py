@@ -20,8 +20,9 @@ _FIXED_OF_SEVERAL = 0.9
 _TOO_GOOD = 0.99
 STRONG = 0.9
 """From this score on, a pair is checked for restating."""
-# A place of one class alone is listed if it holds this share of that class,
-_MUCH = 0.25
+# A place of one class alone is listed if it holds this share of that class (more for a range, which
+# may be a cluster's upper half),
+_MUCH, _MUCH_IN_RANGE = 1 / 4, 1 / 3
 # would so come about by chance less often than this,
 _CHANCE = 1e-4
 # and ends at a cliff: it holds so many times the class's rows that lie among its neighbours.
@@ -74,17 +75,17 @@ def _why_one_sided(x: Variable, y: Variable) -> str | None:
         # So many rows of the class, and none of the other, are no chance in any of the levels.
         fewest = math.log(_CHANCE / len(own)) / math.log(rate)
         every = np.arange(len(own))
-        places = [("is missing", every[-1:]), ("is known", every[:-1])]
+        places = [("is missing", every[-1:], _MUCH), ("is known", every[:-1], _MUCH)]
         if x.column.nominal:
             pure = np.flatnonzero(((own >= fewest) & (other <= EXCEPTIONS * own))[:-1])
             pure = pure[np.argsort(-own[pure], kind="stable")]
             texts = [*map(x.text, pure[:_MOST_NAMED]), *["others"] * (len(pure) > _MOST_NAMED)]
-            places.append((f"is {' or '.join(texts)}", pure))
+            places.append((f"is {' or '.join(texts)}", pure, _MUCH))
         elif len(run := _pure_range(own[:-1], other[:-1])):
-            places.append((f"is {x.span(run[0], run[-1])}", run))
-        for text, levels in places:
+            places.append((f"is {x.span(run[0], run[-1])}", run, _MUCH_IN_RANGE))
+        for text, levels, much in places:
             held, strays = own[levels].sum(), other[levels].sum()
-            if held >= max(_MUCH * y.counts[side], fewest) and strays <= EXCEPTIONS * held:
+            if held >= max(much * y.counts[side], fewest) and strays <= EXCEPTIONS * held:
                 return (
                     f"{text} in {percent(held / y.counts[side])} of the rows with {y.name} = "
                     f"{y.text(side)}, and in {strays or 'none'} of the "

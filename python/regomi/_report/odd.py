@@ -21,7 +21,9 @@ def with_odd_columns(table: Any, limit: tuple[int, str]) -> Any:
         if not isinstance(frame, nw.DataFrame):
             raise
         index = nw.maybe_get_index(frame)
-        return Sample("table", list(map(_source, frame.iter_columns())), len(frame), frame.columns, index)
+        return Sample(
+            "table", list(map(_source, frame.iter_columns())), len(frame), frame.columns, index
+        )
     return table if is_batch else samples[0]
 
 
@@ -35,4 +37,6 @@ def _source(series: Any) -> Source:
 
 def why_odd(source: Source, error: TypeError) -> str:
     reason = str(error).removeprefix(source.name).strip()
-    return shorten(printable(reason.replace("must hold", "can't be read: it must hold")), _REASON_WIDTH)
+    return shorten(
+        printable(reason.replace("must hold", "can't be read: it must hold")), _REASON_WIDTH
+    )

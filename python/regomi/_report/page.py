@@ -41,27 +41,32 @@ def render(found: Findings, title: str | None, how_read: Sequence[str] = ()) -> 
                 keywords = {"with_gaps": with_gaps, "of_gaps": pair.shape == "gaps"}
                 drawn.append((pair, picture(x, y, found.counting, dots=_DOTS, **keywords)))
         if pairs and pairs[0].y is found.target:
-            return list(zip(pairs, on_one_axis([each for _, each in drawn]), strict=True))
+            shared = on_one_axis([each for _, each in drawn], pairs[0].y)
+            return list(zip(pairs, shared, strict=True))
         return drawn
 
     links, strongest = tree.links(found.pairs), found.strongest(_LISTED)
     telling = [pair for pair in found.ranking if pair.shape and pair.x not in found.leaking]
     alone = [leak.subject for leak in found.leaks]
-    page = _template().render(
-        found=found,
-        title=printable("What depends on what" if title is None else title),
-        how_read=[printable(line).strip() for line in how_read],
-        cards=cards(strongest[:_CARDS]),
-        listed=strongest[_CARDS:],
-        telling=telling,
-        ranked_cards=cards(telling[:_RANKED_CARDS]),
-        leak_cards=cards([pair for pair in found.ranking if pair.x in alone][:_LEAK_CARDS]),
-        map=heatmap.heat_map(found.pairs) if len(found.pairs) else None,
-        forest=tree.forest(links, found.target),
-        tree_is_long=len(links) > _SHORT_TREE,
-        tree_is_cut=len(links) == tree.MOST_LINKS,
-        level=FALSE_DISCOVERIES,
-        version=__version__,
+    page = (
+        environment()
+        .get_template("page.html")
+        .render(
+            found=found,
+            title=printable("What depends on what" if title is None else title),
+            how_read=[printable(line).strip() for line in how_read],
+            cards=cards(strongest[:_CARDS]),
+            listed=strongest[_CARDS:],
+            telling=telling,
+            ranked_cards=cards(telling[:_RANKED_CARDS]),
+            leak_cards=cards([pair for pair in found.ranking if pair.x in alone][:_LEAK_CARDS]),
+            map=heatmap.heat_map(found.pairs) if len(found.pairs) else None,
+            forest=tree.forest(links, found.target),
+            tree_is_long=len(links) > _SHORT_TREE,
+            tree_is_cut=len(links) == tree.MOST_LINKS,
+            level=FALSE_DISCOVERIES,
+            version=__version__,
+        )
     )
     found.stages.finish()
     return page
@@ -82,7 +87,7 @@ def _fixed(value: float, digits: int = 2) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("regomi._report", ""),
         autoescape=True,
@@ -98,7 +103,7 @@ def _template() -> jinja2.Template:
         p=lambda p: "\u2013" if math.isnan(p) else "<\u202f0.001" if p < 0.001 else f"{p:.3f}",
         # Only a column that fixes another should read 1.00.
         score=lambda value: _fixed(value, 3 if 0.995 <= value < 0.9995 else 2),
-        amount=lambda value: _fixed(value, 3) if not 0 < abs(value) < 0.01 else figure(value, 2),
+        amount=lambda value: figure(value, 2) if abs(value) < 0.01 else _fixed(value, 3),
         percent=percent,
         at=lambda value, scale: f"{100 * scale.place(value):.1f}%",
         ink=lambda colour: "#fff" if sum(bytes.fromhex(colour[1:])) < 420 else "#1b2430",
@@ -107,4 +112,4 @@ def _template() -> jinja2.Template:
         colour=heatmap.colour,
         shorten=shorten,
     )
-    return environment.get_template("page.html")
+    return environment

@@ -1,6 +1,6 @@
 """The rows of `associations`, with their columns as the report knows them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -45,7 +45,7 @@ class Pairs:
     def __init__(
         self, rows: dict[str, NDArray[Any]], variables: Sequence[Variable], base: float | None
     ) -> None:
-        self.rows, self.variables, self._base = rows, variables, base
+        self.rows, self.variables = rows, variables
         self.nats = rows["info"] * (1 if base is None else np.log(base))
         self.is_real = rows["shape"] != ""
         is_plain = np.isnan(rows["plain_score"])
@@ -59,20 +59,6 @@ class Pairs:
         row = {name: values[at] for name, values in self.rows.items()}
         x, y = row.pop("x"), row.pop("y")
         return Pair(self.variables[x], target or self.variables[y], **row)
-
-    def links_of(self, variable: Variable) -> NDArray[np.intp]:
-        """The places of a column's real pairs, the strongest first."""
-        at = self.variables.index(variable)
-        return np.flatnonzero(self.is_real & ((self.rows["x"] == at) | (self.rows["y"] == at)))
-
-    def without(self, dropped: Collection[Variable]) -> "Pairs":
-        is_kept = np.array([variable not in dropped for variable in self.variables], bool)
-        if is_kept.all():
-            return self
-        stays, places = is_kept[self.rows["x"]] & is_kept[self.rows["y"]], is_kept.cumsum() - 1
-        rows = {name: values[stays] for name, values in self.rows.items()}
-        rows |= {side: places[rows[side]] for side in "xy"}
-        return Pairs(rows, [each for each in self.variables if each not in dropped], self._base)
 
     def matrix(self, values: NDArray[Any], empty: float = np.nan) -> Floats:
         matrix = np.full((len(self.variables),) * 2, empty, float)

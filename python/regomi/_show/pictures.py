@@ -150,10 +150,9 @@ def picture(
     `with_gaps` gives the rows that lack x a line, and `of_gaps` picks a picture that has lines.
     """
     is_used = y.present & (x.present | with_gaps)
-    weights = is_used * (1.0 if rows.weights is None else rows.weights)
+    weights = np.where(is_used, 1.0 if rows.weights is None else rows.weights, 0.0)
     if not weights.any():
         raise ValueError("no row has both x and y")
-    rows = rows._replace(weights=weights)
     if y.is_two_valued:
         return _rates(x, y, weights, rows.groups)
     if x.has_many_values and not of_gaps and (complete := weights * x.present).any():
@@ -171,14 +170,18 @@ def facing(a: Variable, b: Variable) -> tuple[Variable, Variable]:
     return (a, b) if len(b.counts) <= len(a.counts) else (b, a)
 
 
-def on_one_axis(pictures: Sequence[Picture]) -> list[Picture]:
-    """Pictures of one target, with the same scale for all rates."""
-    rates = [each for each in pictures if isinstance(each, Rates)]
-    if not rates:
+def on_one_axis(pictures: Sequence[Picture], target: Variable) -> list[Picture]:
+    """Pictures of one target, with the same scale for all its rates, or for all its boxes."""
+    alike = [each for each in pictures if isinstance(each, Rates | Boxes) and each.y is target]
+    if not alike:
         return list(pictures)
-    parts = ([getattr(each, name) for each in rates] for name in ("rates", "low", "sizes"))
-    scale = _scale_for(rates[0].base, *map(np.concatenate, parts))
-    return [replace(each, scale=scale) if isinstance(each, Rates) else each for each in pictures]
+    if isinstance(alike[0], Rates):
+        parts = ([getattr(each, name) for each in alike] for name in ("rates", "low", "sizes"))
+        scale = _scale_for(alike[0].base, *map(np.concatenate, parts))
+    else:
+        scale = scale_of(target, [[each.scale.low, each.scale.high] for each in alike], _BOX[0])
+    changed = {id(each): replace(each, scale=scale) for each in alike}
+    return [changed.get(id(each), each) for each in pictures]
 
 
 def _scale_for(base: float, rates: Floats, low: Floats, sizes: Floats) -> Scale:
@@ -198,7 +201,7 @@ class _Bands(NamedTuple):
 
     def order(self, keys: Floats) -> _Codes:
         first = np.argsort(-keys[: self.loose], kind="stable")
-        return np.r_[first, self.loose : len(self.labels)].astype(np.intp)
+        return np.append(first, np.arange(self.loose, len(self.labels)))
 
     def texts(self, order: _Codes) -> list[str]:
         """The labels in this order. Those of few rows say so."""
@@ -213,23 +216,27 @@ class _Bands(NamedTuple):
         return self.sums(weights) ** 2 / self.sums(weights**2)
 
 
-def _bands(variable: Variable, weights: Floats, most: int = _MOST_LINES) -> _Bands:
-    """Bins of about equal weight, or the heaviest labels. Every line has some weight."""
+def _bands(
+    variable: Variable, weights: Floats, most: int = _MOST_LINES, merit: Floats | None = None
+) -> _Bands:
+    """Bins of about equal weight, or the labels of most merit or weight. No line is empty."""
     mass = np.bincount(variable.levels, weights, len(variable.counts) + 1)
     seen, lines = np.flatnonzero(mass[:-1]), np.zeros(len(mass), np.intp)
     loose = grey = 0
     if variable.column.nominal:
-        seen = seen[np.argsort(-mass[seen], kind="stable")]
+        seen = seen[np.lexsort([-mass[seen], *([] if merit is None else [-merit[seen]])])]
         loose = len(seen) if len(seen) <= most else most - 1
         lines[seen] = np.minimum(np.arange(len(seen)), loose)
         labels = [variable.text(level) for level in seen[:loose]]
         if grey := int(loose < len(seen)):
             labels.append(f"any of {len(seen) - loose:,} others")
     else:
-        starts = _starts(mass[seen], len(seen) if len(seen) <= most else 0)
+        starts = _starts(mass[seen], each=len(seen) <= most)
         lines[seen] = np.searchsorted(starts, np.arange(len(seen)), "right") - 1
         ends = np.append(starts, len(seen))[1:] - 1
-        labels = [variable.span(seen[a], seen[b]) for a, b in zip(starts, ends, strict=True)]
+        labels = [
+            variable.span(seen[a], seen[b], short=True) for a, b in zip(starts, ends, strict=True)
+        ]
     if mass[-1]:
         lines[-1], grey = len(labels), grey + 1
         labels.append(variable.text(len(variable.counts)))
@@ -237,12 +244,23 @@ def _bands(variable: Variable, weights: Floats, most: int = _MOST_LINES) -> _Ban
     return _Bands(codes, labels, np.bincount(codes[weights > 0]), loose, grey)
 
 
-def _starts(mass: Any, each: int, count: int = _BINS) -> _Codes:
+def _merit(x: Variable, weights: Floats, values: Any) -> Any:
+    """What each label adds to the sum of squares between labels, or 0 if it has few rows."""
+    errors = weights * (values - (weights * values).sum() / weights.sum())
+    sums, mass, rows = (np.bincount(x.levels, each) for each in (errors, weights, weights > 0))
+    return np.divide(sums**2, mass, out=np.zeros(len(mass)), where=rows >= _FEW_ROWS)
+
+
+def _starts(mass: Any, count: int = _BINS, *, each: bool = False) -> _Codes:
     """Where bins start among levels of these weights. With `each`, any may have its own."""
     if len(mass) <= 2:
         return np.arange(len(mass))
     before = (mass.cumsum() - mass) / mass.sum()
-    bins = np.arange(each) if each else ((before + mass / mass.sum() / 2) * count).astype(np.intp)
+    # A heap, as of zeros, takes one bin, and leaves the others to the rest.
+    for _ in range(count):
+        mass = np.minimum(mass, mass.sum() / count)
+    middles = (mass.cumsum() - mass / 2) / mass.sum()
+    bins = np.arange(len(mass)) if each else (middles * count).astype(np.intp)
     starts = [0]
     for at in np.flatnonzero(np.diff(bins)) + 1:
         is_first = len(starts) == 1 and before[at] >= _THIN
@@ -255,7 +273,8 @@ def _rates(x: Variable, y: Variable, weights: Floats, groups: NDArray[Any] | Non
     is_class = y.levels == 1
     base = float((weights * is_class).sum() / weights.sum())
     # Both classes weigh the same in the choice of bins, which are then fine where a rare one lies.
-    bands = _bands(x, weights / np.maximum(np.where(is_class, base, 1 - base), 1e-300))
+    balanced = weights / np.maximum(np.where(is_class, base, 1 - base), 1e-300)
+    bands = _bands(x, balanced, merit=_merit(x, weights, is_class))
     totals, sizes = bands.sums(weights), bands.sizes(weights)
     rates = bands.sums(weights * is_class) / totals
     if groups is not None:
@@ -283,13 +302,14 @@ def _levels_at(variable: Variable, weights: Floats, rows: Any, shares: Any) -> A
 
 
 def _boxes(x: Variable, y: Variable, weights: Floats) -> Boxes:
-    bands, amounts = _bands(x, weights), y.measure[0]
+    bands = _bands(x, weights, merit=_merit(x, weights, np.nan_to_num(y.shares())))
+    amounts = y.measure[0]
     lines = range(len(bands.labels))
     levels = np.array([_levels_at(y, weights, bands.codes == at, _BOX) for at in lines])
     order = bands.order(levels[:, 2] + levels.mean(axis=1) / len(amounts))
     levels, sizes = levels[order], bands.sizes(weights)[order]
     boxes = amounts[levels]
-    scale = scale_of(y, np.r_[boxes[:, 2], boxes[sizes >= _FEW_ROWS, 1:4].ravel()])
+    scale = scale_of(y, np.r_[boxes[:, 2], boxes[sizes >= _FEW_ROWS].ravel()], _BOX[0])
     base = amounts[_levels_at(y, weights, slice(None), 0.5)]
     medians = [y.text(level) for level in levels[:, 2]]
     return Boxes(x, y, bands.texts(order), sizes, boxes, medians, base, scale)
@@ -297,7 +317,7 @@ def _boxes(x: Variable, y: Variable, weights: Floats) -> Boxes:
 
 def _shares(x: Variable, y: Variable, weights: Floats) -> Shares:
     # The classes are those of the whole column, so that each has one colour in every picture.
-    bands, classes = _bands(x, weights), _bands(y, y.present * 1.0, _MOST_COLOURS)
+    bands, classes = _bands(x, weights), _bands(y, y.present.astype(float), _MOST_COLOURS)
     shape = len(bands.labels), len(classes.labels)
     table = np.bincount(bands.codes * shape[1] + classes.codes, weights, shape[0] * shape[1])
     table = table.reshape(shape)
@@ -316,7 +336,7 @@ def _shares(x: Variable, y: Variable, weights: Floats) -> Shares:
 def _scatter(x: Variable, y: Variable, weights: Floats, most: int, seed: int) -> Scatter:
     rng, rows = np.random.default_rng(seed), np.flatnonzero(weights)
     count = int(np.clip(len(rows) // _TREND_ROWS, 2, _TREND_BINS))
-    starts = _starts(np.bincount(x.levels[rows], weights[rows]), 0, count)
+    starts = _starts(np.bincount(x.levels[rows], weights[rows]), count)
     bins = np.searchsorted(starts, x.levels[rows], "right")
     parts = [rows[bins == at] for at in np.unique(bins)]
     middles = np.array([_levels_at(x, weights, part, 0.5) for part in parts])

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from regomi._input.options import Floats
-from regomi._show.text import figure, percent
+from regomi._show.text import compact, figure, percent
 from regomi._show.variables import Variable
 
 Ticks = list[tuple[float, str]]
@@ -19,7 +19,8 @@ _TAIL = 0.005
 # An axis is bent where the middle half of the rows, or the base rate, would get less of it.
 _CROWDED = 0.125
 _MOST_TICKS = 8
-_SUFFIXES = [(1e9, "B"), (1e6, "M"), (1e3, "k")]
+# Ticks on a bent axis: at every so many powers of ten, these multiples.
+_DECADES = [(6, [1]), (3, [1]), (2, [1]), (1, [1]), (1, [5]), (1, [2]), (1, [1, 3]), (1, [1, 2, 5])]
 _CALENDAR = {
     "Y": (1_000, 200, 100, 50, 20, 10, 5, 2, 1),
     "M": (6, 4, 3, 2, 1),
@@ -70,11 +71,11 @@ def quantiles(counts: Floats, shares: Any) -> Any:
     return np.searchsorted(sums, np.multiply(shares, sums[-1]))
 
 
-def scale_of(variable: Variable, reach: Any = ()) -> Scale:
-    """An axis for nearly all of a column, and for the values in `reach`."""
+def scale_of(variable: Variable, reach: Any = (), tail: float = _TAIL) -> Scale:
+    """An axis for all of a column but its tails, and for the values in `reach`."""
     amounts, unit = variable.measure
     counts = variable.counts.astype(float)
-    ends = np.append(amounts[quantiles(counts, [_TAIL, 1 - _TAIL])], reach)
+    ends = np.append(amounts[quantiles(counts, [tail, 1 - tail])], reach)
     ends = ends if np.ptp(ends) else amounts
     low, high = float(ends.min()), float(ends.max())
     if unit == "date":
@@ -102,7 +103,7 @@ def scale_of_rates(base: float, lowest: float, highest: float) -> Scale:
     """An axis for rates in this range. It starts at 0, unless all of them are high."""
     low = max(lowest - 0.1 * (1 - lowest), 0) if lowest > 0.5 else 0
     high = min(highest + 0.1 * (highest - low), 1)
-    bend = base / 4 if base < _CROWDED * high / 2 else 0
+    bend = base / 8 if base < _CROWDED * high / 2 else 0
 
     def choices(scale: Scale) -> Iterator[Ticks]:
         return ([(value, percent(value)) for value in values] for values in _round_values(scale))
@@ -114,7 +115,7 @@ def _round_values(scale: Scale) -> Iterator[list[float]]:
     if scale.bend:
         top = math.ceil(math.log10(max(scale.high, -scale.low)))
         powers = range(math.floor(math.log10(scale.bend)), top + 1)
-        for stride, leads in (6, [1]), (3, [1]), (2, [1]), (1, [1]), (1, [1, 3]), (1, [1, 2, 5]):
+        for stride, leads in _DECADES:
             sizes = [float(f"{a}e{power}") for power in powers if not power % stride for a in leads]
             sizes = [size for size in sizes if size >= 1.5 * scale.bend]
             yield [*(-size for size in reversed(sizes)), 0, *sizes]
@@ -128,13 +129,8 @@ def _round_values(scale: Scale) -> Iterator[list[float]]:
 
 
 def _numbers(scale: Scale) -> Iterator[Ticks]:
-    def text(value: float) -> str:
-        for size, suffix in _SUFFIXES:
-            if size <= abs(value) < 1e12 and max(scale.high, -scale.low) >= 1e4:
-                return figure(value / size, 12) + suffix
-        return figure(value, 12)
-
-    return ([(value, text(value)) for value in values] for values in _round_values(scale))
+    text = compact if max(scale.high, -scale.low) >= 1e4 else figure
+    return ([(value, text(value, 12)) for value in values] for values in _round_values(scale))
 
 
 def _dates(scale: Scale) -> Iterator[Ticks]:

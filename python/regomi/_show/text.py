@@ -31,6 +31,14 @@ def figure(value: float, digits: int = 3) -> str:
     return text.rstrip("0").rstrip(".") if decimals else text
 
 
+def compact(value: float, digits: int) -> str:
+    """With a letter for thousands, millions or billions."""
+    for size, suffix in (1e9, "B"), (1e6, "M"), (1e3, "k"):
+        if size <= abs(value) < 1e12:
+            return figure(value / size, digits) + suffix
+    return figure(value, digits)
+
+
 def percent(share: float) -> str:
     """Two digits of the share, or of what it lacks to 100% if that is little."""
     if 0.99 < share < 1:

@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from regomi._input.columns import Source
 from regomi._input.options import Floats
 from regomi._ranked import Ranked, in_order
-from regomi._show.text import figure, printable, shorten
+from regomi._show.text import compact, figure, printable, shorten
 
 _NAME_WIDTH, _VALUE_WIDTH = 80, 40
 _EXAMPLES = 3
@@ -25,7 +25,7 @@ def name_of(name: object) -> str:
 
 
 class Variable(Ranked):
-    """Of two values, the higher is the class whose rate is shown. A target's labels get an order."""
+    """Of two values, the higher is the class whose rate is shown. A target's two get an order."""
 
     def __init__(self, name: object, source: Source, *, is_target: bool = False) -> None:
         column = source.column()
@@ -85,7 +85,9 @@ class Variable(Ranked):
         if unit:
             return 4
         first, third = np.quantile(amounts, [0.25, 0.75]).tolist()
-        return 3 + max(round(math.log10(max(abs(first), abs(third)) / (third - first or 1) or 1)), 0)
+        return 3 + max(
+            round(math.log10(max(abs(first), abs(third)) / (third - first or 1) or 1)), 0
+        )
 
     def text(self, level: int) -> str:
         if level == len(self.counts):
@@ -105,8 +107,12 @@ class Variable(Ranked):
             value = f"{value:,}"
         return shorten(printable(value), _VALUE_WIDTH).strip() or "(blank)"
 
-    def span(self, first: int, last: int) -> str:
+    def span(self, first: int, last: int, *, short: bool = False) -> str:
         low, high = self.text(first), self.text(last)
+        if short and low != high and self.kind == "numbers" and not self.measure[1]:
+            ends = self._originals[[first, last]].astype(float)
+            if abs(ends).max() >= 1e4:
+                low, high = (compact(end, self._digits) for end in ends)
         return low if low == high else f"{low} to {high}"
 
     @property
