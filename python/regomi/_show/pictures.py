@@ -107,17 +107,20 @@ class Shares(_Lines):
     kind = "shares"
 
     @property
-    def _telling(self) -> int:
-        """The class whose share varies the most."""
-        return int((self.sizes[:, None] * (self.shares - self.shares[-1]) ** 2).sum(0).argmax())
+    def _telling(self) -> tuple[str, Floats]:
+        """The share that varies the most: of a label, or of the values above some class."""
+        is_label = self.y.column.nominal
+        shares = self.shares if is_label else (1 - self.shares.cumsum(axis=1)).round(9)
+        at = (self.sizes[:, None] * (shares - shares[-1]) ** 2).sum(axis=0).argmax()
+        return f"{'=' if is_label else 'above'} {self.classes[at]}", shares[:, at]
 
     @property
     def subject(self) -> str:
-        return f"share of {self.y.name} = {self.classes[self._telling]}"
+        return f"share of {self.y.name} {self._telling[0]}"
 
     @property
     def extremes(self) -> list[Extreme]:
-        shares = self.shares[:, self._telling]
+        shares = self._telling[1]
         return self._extremes(shares, [percent(share) for share in shares])
 
 
