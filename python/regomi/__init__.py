@@ -8,6 +8,7 @@ from regomi._associations import associations
 from regomi._compare import Comparison, compare
 from regomi._core import __version__
 from regomi._entropy import entropy
+from regomi._explain import importance, interactions
 from regomi._inference import (
     Interval,
     PairwiseTest,
@@ -36,7 +37,9 @@ __all__ = [
     "confidence_interval",
     "copula",
     "entropy",
+    "importance",
     "independence_test",
+    "interactions",
     "mutual_info",
     "pairwise",
     "pairwise_test",

@@ -47,6 +47,7 @@ def select(
     n_features: int | None = None,
     mode: Mode = "minimal",
     level: float = 0.05,
+    given: Any = None,
     groups: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -73,6 +74,9 @@ def select(
         that bears on the target, near-copies included. Those add nothing, so their gains are 0.
     level
         The chance of taking any feature that adds nothing.
+    given
+        A column or set that you already have, or names in `table`. Features are then chosen for
+        what they add to it, and the gains and their sum leave out what it says itself.
     nan_policy
         "auto" makes a feature's gap a value of its own, and leaves out rows that lack the target.
         "omit" leaves out every row with a gap, and "value" none. "raise" refuses gaps.
@@ -94,7 +98,7 @@ def select(
     count = None if n_features is None else integer("n_features", n_features, at_least=1)
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
-    asked = ask({"table": table, "target": target}, None, groups, SET_LIMIT)
+    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
     with reporting(progress, "steps") as report:

@@ -81,12 +81,12 @@ def pairwise(
     """
     options = checked(locals())
     asked = ask({"table": table}, given, groups, MATRIX_LIMIT)
-    matrices = []
-    for cells in _cells(asked, options, executor, progress):
+    found = []
+    for cells in matrices(asked, options, executor, progress):
         if options.normalize:
             cells[np.diag_indices(len(cells))] = 1
-        matrices.append(options.finish(cells))
-    return np.array(matrices) if asked.is_batch else asked.firsts[0].like_matrix(matrices[0])
+        found.append(options.finish(cells))
+    return np.array(found) if asked.is_batch else asked.firsts[0].like_matrix(found[0])
 
 
 @explained
@@ -138,14 +138,14 @@ def scores(
     """
     options = checked(locals())
     asked = ask({"table": table, "target": target}, given, groups, NO_LIMIT)
-    values = [options.finish(cells[:, 0]) for cells in _cells(asked, options, executor, progress)]
+    values = [options.finish(cells[:, 0]) for cells in matrices(asked, options, executor, progress)]
     if asked.is_batch:
         return np.array(values)
     name = "score" if options.normalize else "info"
     return asked.firsts[0].like_scores(values[0], name, options.orders)
 
 
-def _cells(
+def matrices(
     asked: Asked, options: Options, executor: Executor | None, progress: bool | Report
 ) -> list[Floats]:
     """The core's matrix for each table. With no target, it is square."""

@@ -57,9 +57,7 @@ pub fn interval(
             (deviations, splits.count.min(units / 2), [read(settings)?, read(raw)?])
         }
     };
-    let reach = StudentsT::new(0.0, 1.0, freedom.max(1) as f64)
-        .map_err(|error| Error::Internal(error.to_string()))?
-        .inverse_cdf((1.0 + level) / 2.0);
+    let reach = reach(freedom, level)?;
     let [mut low, mut high] = [estimate.clone(), estimate.clone()];
     for (at, ([down, up], unclipped)) in
         deviations.into_iter().zip(unclipped.information).enumerate()
@@ -74,6 +72,12 @@ pub fn interval(
             ends.map(|end| if settings.clip { end.clamp(0.0, most.max(value)) } else { end });
     }
     Ok([estimate, low, high])
+}
+
+/// Student's multiple of a standard error, for an interval at this `level`.
+pub fn reach(freedom: usize, level: f64) -> Result<f64> {
+    let law = StudentsT::new(0.0, 1.0, freedom.max(1) as f64);
+    Ok(law.map_err(|error| Error::Internal(error.to_string()))?.inverse_cdf((1.0 + level) / 2.0))
 }
 
 /// The standard deviation of the estimate at each order.

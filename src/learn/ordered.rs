@@ -188,7 +188,7 @@ impl Ordered<'_> {
 }
 
 /// A summary and its square, standardized, with wild values drawn in.
-fn curve(summary: &[f32]) -> Vec<Vec<f32>> {
+pub fn curve(summary: &[f32]) -> Vec<Vec<f32>> {
     let line: Vec<f32> =
         standardized(summary.to_vec()).iter().map(|v| v.clamp(-3.5, 3.5)).collect();
     vec![standardized(product(&line, &line)), line]

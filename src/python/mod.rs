@@ -3,6 +3,7 @@
 mod batch;
 mod columns;
 mod convert;
+mod explain;
 mod graphs;
 mod images;
 mod inference;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(convert::clock_keys, module)?)?;
     module.add_function(wrap_pyfunction!(convert::decimal_floats, module)?)?;
+    explain::export(module)?;
     graphs::export(module)?;
     images::export(module)?;
     inference::export(module)?;

@@ -5,5 +5,7 @@ mod residuals;
 mod search;
 mod table;
 
-pub use search::{Choice, Search};
-pub use table::{Wanted, select};
+pub use relevant::relevant;
+pub use residuals::Residuals;
+pub use search::{Choice, Search, candidates};
+pub use table::{Wanted, sample, select};

@@ -5,7 +5,8 @@
 //! that it could stand in for one of them.
 
 use super::residuals::trend;
-use super::search::{Choice, Searcher, State};
+use super::search::{Choice, Search, Searcher, State};
+use crate::data::Sample;
 use crate::learn::EVIDENCE;
 use crate::runtime::task;
 use crate::stats::linear::dot;
@@ -17,6 +18,13 @@ const NEARLY_FIXED: f64 = 0.1;
 const MAX_FIXING: usize = 48;
 /// The features that are tested for each that fills a place.
 const TESTED: usize = 16;
+
+/// The columns of x that bear on y: a minimal set, and then the others, the surest first.
+pub fn relevant(sample: &Sample, level: f64, seed: u64) -> Vec<usize> {
+    let searcher = Searcher::new(Search { counted: true, ..Search::new(sample, level, seed) });
+    let chosen = searcher.minimal().chosen;
+    chosen.iter().chain(&others(&searcher, &chosen)).map(|choice| choice.index).collect()
+}
 
 /// The relevant features that are not chosen, the surest first.
 pub fn others(searcher: &Searcher, chosen: &[Choice]) -> Vec<Choice> {
@@ -105,9 +113,7 @@ pub fn fill(searcher: &Searcher, state: &State, taken: &mut Vec<Choice>, count: 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::data::Sample;
     use crate::data::gaussians::Factors;
-    use crate::select::Search;
 
     #[test]
     fn a_noisy_twin_of_a_chosen_feature_is_relevant_and_an_idle_one_is_not() {

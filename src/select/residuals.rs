@@ -10,7 +10,7 @@ use crate::data::{Partition, Sample};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
 use crate::inference::score_test::ScoreTest;
-use crate::learn::{Feature, Folds, Model};
+use crate::learn::{Feature, Folds, Model, Residual};
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::{MAX_INDICATORS, Term};
@@ -45,7 +45,17 @@ pub struct Residuals<'a> {
 impl<'a> Residuals<'a> {
     /// What is left by the `model` and by the `known` features, which are also the partners.
     pub fn new(sample: &Sample, folds: &'a Folds, model: &Model, known: &[&Feature]) -> Self {
-        let (n, parts) = (folds.whole, &model.residuals);
+        Self::of_parts(sample, folds, &model.residuals, known)
+    }
+
+    /// The same, for the residuals of each part of the target.
+    pub fn of_parts(
+        sample: &Sample,
+        folds: &'a Folds,
+        parts: &[Residual],
+        known: &[&Feature],
+    ) -> Self {
+        let n = folds.whole;
         let whole = parts.iter().filter(|part| part.folds.len() == n);
         let fits = Vec::from_iter(whole.flat_map(|part| part.summary_features()));
         let axes = Vec::from_iter(fits.iter().map(|fit| fit.basis.all(Term::Score)));

@@ -105,20 +105,26 @@ struct Leads {
 pub struct Searcher<'a> {
     pub search: Search<'a>,
     pub features: Vec<Feature>,
-    /// The candidates that are neither constant nor a copy of an earlier one, in the order of
-    /// their keys.
+    /// The [`candidates`].
     open: Vec<usize>,
     held: Vec<Feature>,
     folds: Folds,
 }
 
+/// The columns of x that are neither constant nor a copy of a given or an earlier one, in the order
+/// of their keys.
+pub fn candidates(Sample { x, given, .. }: &Sample) -> Vec<usize> {
+    let mut open = Vec::from_iter(0..x.len());
+    open.retain(|&at| !x[at].is_constant() && !given.iter().any(|own| own.is_copy_of(&x[at])));
+    open.sort_by_key(|&at| x[at].order());
+    open.dedup_by(|a, b| x[*a].is_copy_of(&x[*b]));
+    open
+}
+
 impl<'a> Searcher<'a> {
     pub fn new(search: Search<'a>) -> Self {
         let Sample { x, given, .. } = search.sample;
-        let (mut open, held) = (Vec::from_iter(0..x.len()), distinct(given, &[]));
-        open.retain(|&at| !x[at].is_constant() && !held.iter().any(|own| own.is_copy_of(&x[at])));
-        open.sort_by_key(|&at| x[at].order());
-        open.dedup_by(|a, b| x[*a].is_copy_of(&x[*b]));
+        let (open, held) = (candidates(search.sample), distinct(given, &[]));
         let folds = Folds::of(search.sample, search.seed);
         Self {
             features: Feature::of_columns(x),

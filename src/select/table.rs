@@ -54,14 +54,15 @@ pub fn select(question: &Question, wanted: Wanted, settings: &Settings) -> Resul
     Ok(Selection { chosen, information })
 }
 
-fn sample(question: &Question, settings: &Settings) -> Result<Sample> {
+/// The sample of a table against a target, in which a gap in a feature is a value by default.
+pub fn sample(question: &Question, settings: &Settings) -> Result<Sample> {
     Limit::SET_COLUMNS.check(question.x.len())?;
     question.check(settings.nan_policy)?;
     let x: Vec<Column> = question.x.par_iter().map(|x| settings.nan_policy.feature(x)).collect();
     information::sample_of(&Question { x: &x, ..*question }, settings).map_err(|why| match why {
         Unknown::TooFew(rows) => settings.check_rows(rows).expect_err("the rows are too few"),
         Unknown::Propagated(_) => Error::Invalid(
-            "there are missing values, and a selection can't be NaN as nan_policy='propagate' asks"
+            "there are missing values, and these results can't be NaN as nan_policy='propagate' asks"
                 .into(),
         ),
     })

@@ -191,6 +191,12 @@ def resamples(n_resamples: Any, *, at_least: int = 0) -> int:
     return integer("n_resamples", n_resamples, at_least=at_least, at_most=MAX_RESAMPLES)
 
 
+def confidence(level: Any) -> float:
+    if real("level", level, above=0, at_most=1) == 1:
+        raise ValueError("level must be below 1")
+    return float(level)
+
+
 def integer(name: str, value: Any, *, at_least: int, at_most: int = 2**62) -> int:
     if isinstance(value, bool) or not isinstance(value, Integral):
         raise TypeError(f"{name} must be an integer, not {value!r}")

@@ -1,0 +1,12 @@
+//! What matters for a target, and what acts together. docs/importance.md has the methods.
+
+mod additive;
+mod game;
+mod importance;
+mod interactions;
+mod ordinal;
+mod shapley;
+mod terms;
+
+pub use importance::importance;
+pub use interactions::interactions;
