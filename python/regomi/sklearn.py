@@ -172,17 +172,22 @@ class InformationSelector(_Selector):
     ----------
     n_features, mode, level
         As in `regomi.select`.
+    always
+        Features to keep and to start from, by their names or indices. The others are chosen for
+        what they add to these, and `n_features` counts only those.
     discrete_features, random_state, n_jobs
         As in `mutual_info_regression`. The target may be numbers or classes.
 
     Attributes
     ----------
     order_
-        The indices of the kept features, in the order in which they were taken.
+        The indices of the kept features, in the order in which they were taken. Those of `always`
+        come first.
     gains_, pvalues_
-        For each of those, what it adds in nats, and a p-value that allows for the search.
+        For each of those, what it adds in nats, and a p-value that allows for the search. Both are
+        NaN for those of `always`.
     information_
-        What they say about the target together, in nats.
+        What they say about the target together, in nats, beyond what those of `always` say.
 
     Examples
     --------
@@ -194,6 +199,8 @@ class InformationSelector(_Selector):
     """
 
     _frames_by_default = True
+    # For a selector that was pickled without it.
+    always: Any = None
 
     def __init__(
         self,
@@ -201,6 +208,7 @@ class InformationSelector(_Selector):
         mode: Mode = "minimal",
         *,
         level: float = 0.05,
+        always: Any = None,
         discrete_features: Any = "auto",
         random_state: Any = None,
         n_jobs: int | None = None,
@@ -208,6 +216,7 @@ class InformationSelector(_Selector):
         self.n_features = n_features
         self.mode = mode
         self.level = level
+        self.always = always
         self.discrete_features = discrete_features
         self.random_state = random_state
         self.n_jobs = n_jobs
@@ -217,9 +226,14 @@ class InformationSelector(_Selector):
         features, target, keywords = self._read(X, y)
         if target.rows < FEWEST_ROWS:
             raise ValueError(f"a selection needs {FEWEST_ROWS} rows, not n_samples={target.rows}")
+        kept = self._always()
+        rest = np.setdiff1d(np.arange(features.count), kept)
+        if not rest.size:
+            raise ValueError("always holds every feature, and leaves none to choose from")
         found = select(
-            features.sample,
+            features.sample.only(rest.tolist()),
             target,
+            given=features.sample.only(kept) if kept else None,
             n_features=self.n_features,
             mode=self.mode,
             level=self.level,
@@ -227,10 +241,20 @@ class InformationSelector(_Selector):
             rng=keywords.get("rng", 0),
             workers=keywords["workers"],
         )
-        self.order_ = np.array(found.features, np.intp)
-        self.gains_, self.pvalues_ = found.gains, found.pvalues
+        self.order_ = np.array([*kept, *rest[found.features]], np.intp)
+        untested = np.full(len(kept), np.nan)
+        self.gains_, self.pvalues_ = np.r_[untested, found.gains], np.r_[untested, found.pvalues]
         self.information_ = found.information
         return self
+
+    def _always(self) -> list[int]:
+        names, places = list(getattr(self, "feature_names_in_", [])), []
+        for feature in () if self.always is None else np.array(self.always, object, ndmin=1):
+            if isinstance(feature, str) and feature not in names:
+                raise ValueError(f"always: X has no column called {feature!r}")
+            place = names.index(feature) if isinstance(feature, str) else feature
+            places.append(integer("always", place, at_least=0, at_most=self.n_features_in_ - 1))
+        return list(dict.fromkeys(places))
 
 
 class MRMRSelector(_Selector):

@@ -92,15 +92,16 @@ class Analysis:
         )
 
     def select(
-        self, target: str, selection: Selection, *, n_features: int | None, mode: Mode, level: float
+        self, target: str, selection: Selection, given: Sequence[str], *, n_features: int | None, mode: Mode, level: float
     ) -> None:
-        table, goal, _ = self._read_against(target, selection, [])
+        table, goal, held = self._read_against(target, selection, given)
         with self._results.progress("Selecting") as progress:
             found = regomi.select(
                 table,
                 goal,
                 n_features=n_features,
                 mode=mode,
+                given=_or_none(held),
                 level=level,
                 progress=progress,
                 **self._keywords,
@@ -116,6 +117,7 @@ class Analysis:
             if found.features
             else f"No column says more about {goal.columns[0]} than noise would."
         ]
+        footer += [f"Given {', '.join(held.columns)}."] * bool(held.width)
         headings = {"gain": f"gain ({self._unit})", "info": "so far", "pvalue": "p"}
         self._results.write(
             rows, lambda kept: (kept.rename(headings).with_columns(noise_marks("p", level)), footer)

@@ -10,6 +10,7 @@ from regomi import __version__
 from regomi.cli import tables
 from regomi.cli._errors import note
 from regomi.cli.compare import compare
+from regomi.cli.explain import importance, interactions
 from regomi.cli.register import register
 from regomi.cli.report import report
 
@@ -35,6 +36,8 @@ _COMMANDS: list[Callable[..., None]] = [
     tables.pairs,
     tables.rank,
     tables.select,
+    importance,
+    interactions,
     compare,
     tables.network,
     tables.info,

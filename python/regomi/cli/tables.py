@@ -102,6 +102,7 @@ def select(
     n_features: int | None = None,
     mode: Mode = "minimal",
     level: float = 0.05,
+    given: Names | None = None,
     groups: str | None = None,
     selection: Selection = _SELECTION,
     writing: Writing = _WRITING,
@@ -128,13 +129,15 @@ def select(
         minimal, the default, is a smallest set. all is every column that bears on the target.
     level
         The chance of taking any column that adds nothing. The default is 0.05.
+    given
+        Columns that you already have. Others are chosen for what they add to these.
     groups
         A column that says which rows belong together, such as a patient's visits.
     """
     from regomi.cli._analyses import Analysis
 
     analysis = Analysis(file, reading, writing, keywords, groups)
-    analysis.select(target, selection, n_features=n_features, mode=mode, level=level)
+    analysis.select(target, selection, given or [], n_features=n_features, mode=mode, level=level)
 
 
 def network(

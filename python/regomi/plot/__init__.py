@@ -3,6 +3,7 @@
 from regomi._run.extras import needs_extra
 
 with needs_extra("plot"):
+    from regomi.plot._explain import importance, interaction
     from regomi.plot._graphs import graph, length_curve
     from regomi.plot._images import overlay
     from regomi.plot._pair import copula, orders
@@ -16,6 +17,8 @@ __all__ = [
     "gains",
     "graph",
     "heatmap",
+    "importance",
+    "interaction",
     "lags",
     "length_curve",
     "network",
