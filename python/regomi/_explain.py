@@ -33,6 +33,7 @@ def importance(
     given: Any = None,
     level: float = 0.95,
     groups: Any = None,
+    weights: Any = None,
     executor: Executor | None = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -82,7 +83,7 @@ def importance(
     idle       0.0    0.0     0.0
     """
     options, level = checked(locals()), confidence(level)
-    asked = _ask(table, target, given, groups)
+    asked = _ask(table, target, given, groups, weights)
     [question], (names, players) = asked.questions, _players(asked.firsts[0], sets)
     with reporting(progress, "steps") as report:
         found = _core.importance(question, players, level, options, options.runner(report))
@@ -114,6 +115,7 @@ def interactions(
     given: Any = None,
     level: float = 0.95,
     groups: Any = None,
+    weights: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -159,7 +161,7 @@ def interactions(
     """
     options, level = checked(locals()), confidence(level)
     top = integer("top", top, at_least=1, at_most=_MAX_PAIRS)
-    asked = _ask(table, target, given, groups)
+    asked = _ask(table, target, given, groups, weights)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
         pairs, found = _core.interactions(asked.questions[0], top, level, options, runner)
@@ -171,8 +173,8 @@ def interactions(
     )
 
 
-def _ask(table: Any, target: Any, given: Any, groups: Any) -> Asked:
-    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT)
+def _ask(table: Any, target: Any, given: Any, groups: Any, weights: Any) -> Asked:
+    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT, weights)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
     return asked
