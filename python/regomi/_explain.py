@@ -33,6 +33,7 @@ def importance(
     given: Any = None,
     level: float = 0.95,
     groups: Any = None,
+    weights: Any = None,
     executor: Executor | None = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -66,7 +67,7 @@ def importance(
     of arrays. `share` is its Shapley value, from `low` to `high`: what it adds to the features
     before it, on average over all their orders. The shares add up to the table's information.
     `alone` is what `scores` gives. `unique` is what it adds to all the others, and `pvalue` tests
-    whether that is 0.
+    whether that is 0. A part that can't be told from noise counts as 0.
 
     Examples
     --------
@@ -82,7 +83,7 @@ def importance(
     idle       0.0    0.0     0.0
     """
     options, level = checked(locals()), confidence(level)
-    asked = _ask(table, target, given, groups)
+    asked = _ask(table, target, given, groups, weights)
     [question], (names, players) = asked.questions, _players(asked.firsts[0], sets)
     with reporting(progress, "steps") as report:
         found = _core.importance(question, players, level, options, options.runner(report))
@@ -114,6 +115,7 @@ def interactions(
     given: Any = None,
     level: float = 0.95,
     groups: Any = None,
+    weights: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -145,7 +147,8 @@ def interactions(
     `x` and `y` are the columns' names or positions. `info`, from `low` to `high`, is what the pair
     adds by acting together, beside each column's own effect and the other pairs that were found.
     `pvalue` tests whether that is 0, and `adjusted` allows for all the table's pairs, after
-    Benjamini and Hochberg. Constant columns and copies are left out.
+    Benjamini and Hochberg. Where that is above 0.05, `info` is 0. Constant columns and copies are
+    left out, and a constant target has no rows.
 
     Examples
     --------
@@ -159,7 +162,7 @@ def interactions(
     """
     options, level = checked(locals()), confidence(level)
     top = integer("top", top, at_least=1, at_most=_MAX_PAIRS)
-    asked = _ask(table, target, given, groups)
+    asked = _ask(table, target, given, groups, weights)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
         pairs, found = _core.interactions(asked.questions[0], top, level, options, runner)
@@ -171,8 +174,8 @@ def interactions(
     )
 
 
-def _ask(table: Any, target: Any, given: Any, groups: Any) -> Asked:
-    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT)
+def _ask(table: Any, target: Any, given: Any, groups: Any, weights: Any) -> Asked:
+    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT, weights)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
     return asked
