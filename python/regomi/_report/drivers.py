@@ -5,15 +5,54 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from regomi._explain import importance, interactions
 from regomi._input.options import Floats, Options
-from regomi._show.variables import Variable
+from regomi._input.samples import Sample
+from regomi._run.progress import Stages
+from regomi._shapes import FALSE_DISCOVERIES
+from regomi._show.variables import Variable, sample_of
 
 MOST_ROWS = 5_000
 """The model sees so many rows at most. They show a share of about 0.002 nats."""
+# It sees so many columns, those that tell the most by themselves or in a pair.
+_MOST_COLUMNS = 20
+_MOST_PAIRS = 4
+
+
+class Share(NamedTuple):
+    """A row of `importance`."""
+
+    variable: Variable
+    share: float
+    low: float
+    high: float
+
+
+class Interaction(NamedTuple):
+    """A row of `interactions`."""
+
+    x: Variable
+    y: Variable
+    info: float
+    adjusted: float
 
 
 class Drivers(NamedTuple):
-    pass
+    shares: list[Share]
+    """The greatest first."""
+    interactions: list[Interaction]
+    """Those that can be told from noise."""
+    left_out: int
+    """The columns that have no share, since the model didn't see them."""
+    thinned_to: int | None
+
+    @property
+    def total(self) -> float:
+        return sum(each.share for each in self.shares)
+
+    @property
+    def sure(self) -> list[Share]:
+        return [each for each in self.shares if each.low > 0]
 
 
 def thinned(target: Variable, options: Options) -> tuple[NDArray[np.intp], Floats | None]:
@@ -35,5 +74,31 @@ def thinned(target: Variable, options: Options) -> tuple[NDArray[np.intp], Float
     return rows, np.maximum(counts / cap, 1)[target.levels[rows]]
 
 
-def drivers(*_: Any) -> None:
-    return None
+def drivers(
+    ranked: list[Variable],
+    target: Variable,
+    thinning: tuple[NDArray[np.intp], Floats | None],
+    keywords: dict[str, Any],
+    stages: Stages,
+) -> Drivers:
+    """For features of which the strongest by itself is first."""
+    rows, weights = thinning
+
+    def table(variables: list[Variable]) -> Sample:
+        return sample_of(variables).at(rows)
+
+    groups = keywords["groups"] and keywords["groups"].at(rows)
+    keywords, goal = keywords | {"groups": groups, "weights": weights}, table([target])
+    progress = stages.start("interactions")
+    found = interactions(table(ranked), goal, top=_MOST_PAIRS, progress=progress, **keywords)
+    pairs = [
+        Interaction(ranked[x], ranked[y], info, adjusted)
+        for x, y, info, adjusted in zip(*(found[name] for name in Interaction._fields), strict=True)
+        if adjusted <= FALSE_DISCOVERIES and info > 0
+    ]
+    seen = list(dict.fromkeys([*(each for pair in pairs for each in pair[:2]), *ranked]))
+    seen = seen[:_MOST_COLUMNS]
+    found = importance(table(seen), goal, progress=stages.start("shares"), **keywords)
+    columns = (found[name] for name in ("feature", "share", "low", "high"))
+    shares = [Share(seen[at], *values) for at, *values in zip(*columns, strict=True)]
+    return Drivers(shares, pairs, len(ranked) - len(seen), None if weights is None else len(rows))

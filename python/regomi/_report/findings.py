@@ -1,6 +1,5 @@
 """What the report says: the library's answers on a table, sorted into findings and the rest."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,7 +9,7 @@ from regomi._associations.serial import order_in_time, read_time
 from regomi._input.copies import repeated_rows
 from regomi._input.options import Options, Report
 from regomi._input.questions import by_name, one_column
-from regomi._input.samples import FEWEST_ROWS, Sample, read_together
+from regomi._input.samples import FEWEST_ROWS, read_together
 from regomi._report.drivers import MOST_ROWS, Drivers, drivers, thinned
 from regomi._report.formulas import fixing_sets
 from regomi._report.identifiers import is_identifier
@@ -20,7 +19,7 @@ from regomi._report.pairs import Pair, Pairs, Remark
 from regomi._report.restating import fingerprint, restatement, why_idle, why_numbering
 from regomi._run.progress import Stages
 from regomi._show.pictures import Rows
-from regomi._show.variables import Variable, name_of
+from regomi._show.variables import Variable, name_of, sample_of
 
 _LIMIT = (2_000, "columns in a report")
 # So many strong pairs at most are checked for restating each other.
@@ -56,7 +55,7 @@ class Findings:
         features, numbering = self._sort_out()
         goals = [self.target] if self.target else []
         every = [*goals, *features]
-        self.repeated = repeated_rows(self._sample(every), options) if every else 0
+        self.repeated = repeated_rows(sample_of(every), options) if every else 0
         self.identifiers = [each for each in features if is_identifier(each, every, options.seed)]
         features = [each for each in features if each not in self.identifiers]
         self.pairs = self._associations([*features, *goals], stage="pairs")
@@ -131,7 +130,7 @@ class Findings:
         width, model = len(self.features), _MODEL_COST * min(self.rows, MOST_ROWS)
         costs = {"sorting": width * self.rows, "pairs": width**2 / 2 * self.rows}
         if self.target:
-            costs |= {"ranking": 3 * width * self.rows, "shares": model, "interactions": model / 2}
+            costs |= {"ranking": 3 * width * self.rows, "interactions": model / 4, "shares": model}
         return costs | {"pictures": 0.05 * sum(costs.values())}
 
     def _sort_out(self) -> tuple[list[Variable], list[Variable]]:
@@ -150,16 +149,12 @@ class Findings:
                 self.apart.append(Remark(variable, "is a copy of", first))
         return list(kept.values()), numbering
 
-    def _sample(self, variables: Sequence[Variable]) -> Sample:
-        sources = [variable.source for variable in variables]
-        return Sample("table", sources, self.rows, index=self._table.index)
-
     def _associations(
         self, variables: list[Variable], target: Variable | None = None, stage: str | None = None
     ) -> Pairs:
-        goal = target and self._sample([target])
+        goal = target and sample_of([target])
         # A table of one column has no pairs, but the same fields.
-        table = self._sample(variables or self.features[:1])
+        table = sample_of(variables or self.features[:1], self._table.index)
         progress = self.stages.start(stage) if stage else False
         rows = associations(table, goal, time=self._time, progress=progress, **self._keywords)
         return Pairs(rows, variables, self.options.base)
@@ -215,4 +210,4 @@ class Findings:
             if pair.shape and pair.score >= _TELLING
         ]
         if sound := [variable for variable in sound if variable not in self.leaking]:
-            self.drivers = drivers(sound, target, rows, weights, self._keywords, self.stages)
+            self.drivers = drivers(sound, target, (rows, weights), self._keywords, self.stages)

@@ -15,7 +15,7 @@ from regomi._report import heatmap, tree
 from regomi._report.findings import Findings
 from regomi._report.pairs import Pair
 from regomi._shapes import FALSE_DISCOVERIES
-from regomi._show.pictures import Picture, Scatter, facing, on_one_axis, picture
+from regomi._show.pictures import Picture, Scatter, facing, grid, on_one_axis, picture
 from regomi._show.text import figure, percent, printable, shorten
 
 _CARDS, _RANKED_CARDS, _LEAK_CARDS, _LISTED = 12, 8, 4, 100
@@ -47,7 +47,7 @@ def render(found: Findings, title: str | None, how_read: Sequence[str] = ()) -> 
 
     links, strongest = tree.links(found.pairs), found.strongest(_LISTED)
     telling = [pair for pair in found.ranking if pair.shape and pair.x not in found.leaking]
-    alone = [leak.subject for leak in found.leaks]
+    leaks = [leak.subject for leak in found.leaks]
     page = (
         environment()
         .get_template("page.html")
@@ -58,8 +58,10 @@ def render(found: Findings, title: str | None, how_read: Sequence[str] = ()) -> 
             cards=cards(strongest[:_CARDS]),
             listed=strongest[_CARDS:],
             telling=telling,
+            alone={pair.x: pair.info for pair in found.ranking},
+            grid=lambda a, b, target: grid(a, b, target, found.counting),
             ranked_cards=cards(telling[:_RANKED_CARDS]),
-            leak_cards=cards([pair for pair in found.ranking if pair.x in alone][:_LEAK_CARDS]),
+            leak_cards=cards([pair for pair in found.ranking if pair.x in leaks][:_LEAK_CARDS]),
             map=heatmap.heat_map(found.pairs) if len(found.pairs) else None,
             forest=tree.forest(links, found.target),
             tree_is_long=len(links) > _SHORT_TREE,

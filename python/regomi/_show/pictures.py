@@ -18,6 +18,7 @@ _BINS, _MOST_LINES, _MOST_COLOURS = 8, 12, 10
 _THIN = 0.01
 # A line on fewer rows sets no axis, and is not quoted.
 _FEW_ROWS = 10
+_GRID = 4
 _TREND_BINS, _TREND_ROWS = 16, 25
 _BOX = (0.05, 0.25, 0.5, 0.75, 0.95)
 _Z = 1.959964
@@ -142,6 +143,16 @@ class Scatter:
         return f"median of {self.y.name}"
 
 
+class Grid(NamedTuple):
+    """A summary of a target in the cells of two columns' bins or labels."""
+
+    subject: str
+    down: list[str]
+    across: list[str]
+    cells: list[list[tuple[str, float]]]
+    """Each one's text, and its shade from 0 to 1. Too few rows leave no text."""
+
+
 Picture = Rates | Boxes | Shares | Scatter
 
 
@@ -164,6 +175,32 @@ def picture(
         if y.column.nominal and len(y.counts) > _MOST_COLOURS:
             return _boxes(y, x, complete)
     return _boxes(x, y, weights) if y.has_many_values else _shares(x, y, weights)
+
+
+def grid(a: Variable, b: Variable, target: Variable, rows: Rows) -> Grid:
+    """The rate of a class, or the median of an amount. Of many labels, the commonest is taken."""
+    weights = np.where(target.present, 1.0 if rows.weights is None else rows.weights, 0.0)
+    level = 1 if target.is_two_valued else int(target.counts.argmax())
+    is_rate, is_class = target.is_two_valued or target.column.nominal, target.levels == level
+    balanced = _balanced(weights, is_class) if is_rate else weights
+    down, across = (_bands(each, balanced, _GRID, bins=_GRID) for each in (a, b))
+    values = np.full((len(down.labels), len(across.labels)), np.nan)
+    texts = np.full(values.shape, "", object)
+    for cell in np.ndindex(values.shape):
+        own = np.flatnonzero((down.codes == cell[0]) & (across.codes == cell[1]) & (weights > 0))
+        if len(own) >= _FEW_ROWS and is_rate:
+            values[cell] = np.average(is_class[own], weights=weights[own])
+            texts[cell] = percent(values[cell])
+        elif len(own) >= _FEW_ROWS:
+            median = _levels_at(target, weights, own, 0.5)
+            values[cell], texts[cell] = target.middles[median], target.text(median, short=True)
+    low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
+    shades = np.nan_to_num((values - low) / (high - low or 1))
+    subject = (
+        f"rate of {target.name} = {target.text(level)}" if is_rate else f"median of {target.name}"
+    )
+    cells = [list(zip(*line, strict=True)) for line in zip(texts, shades, strict=True)]
+    return Grid(subject, down.labels, across.labels, cells)
 
 
 def facing(a: Variable, b: Variable) -> tuple[Variable, Variable]:
@@ -220,7 +257,11 @@ class _Bands(NamedTuple):
 
 
 def _bands(
-    variable: Variable, weights: Floats, most: int = _MOST_LINES, merit: Floats | None = None
+    variable: Variable,
+    weights: Floats,
+    most: int = _MOST_LINES,
+    merit: Floats | None = None,
+    bins: int = _BINS,
 ) -> _Bands:
     """Bins of about equal weight, or the labels of most merit or weight. No line is empty."""
     mass = np.bincount(variable.levels, weights, len(variable.counts) + 1)
@@ -234,7 +275,7 @@ def _bands(
         if grey := int(loose < len(seen)):
             labels.append(f"any of {len(seen) - loose:,} others")
     else:
-        starts = _starts(mass[seen], each=len(seen) <= most)
+        starts = _starts(mass[seen], bins, each=len(seen) <= most)
         lines[seen] = np.searchsorted(starts, np.arange(len(seen)), "right") - 1
         ends = np.append(starts, len(seen))[1:] - 1
         labels = [
@@ -247,6 +288,11 @@ def _bands(
     return _Bands(codes, labels, np.bincount(codes[weights > 0]), loose, grey)
 
 
+def _balanced(weights: Floats, is_class: Any) -> Any:
+    """Both classes weigh the same in the choice of bins, which are then fine where a rare one is."""
+    return weights / np.maximum(np.bincount(is_class, weights), 1e-300)[is_class.astype(np.intp)]
+
+
 def _merit(x: Variable, weights: Floats, values: Any) -> Any:
     """What each label adds to the sum of squares between labels, or 0 if it has few rows."""
     errors = weights * (values - (weights * values).sum() / weights.sum())
@@ -254,7 +300,7 @@ def _merit(x: Variable, weights: Floats, values: Any) -> Any:
     return np.divide(sums**2, mass, out=np.zeros(len(mass)), where=rows >= _FEW_ROWS)
 
 
-def _starts(mass: Any, count: int = _BINS, *, each: bool = False) -> _Codes:
+def _starts(mass: Any, count: int, *, each: bool = False) -> _Codes:
     """Where bins start among levels of these weights. With `each`, any may have its own."""
     if len(mass) <= 2:
         return np.arange(len(mass))
@@ -275,9 +321,7 @@ def _starts(mass: Any, count: int = _BINS, *, each: bool = False) -> _Codes:
 def _rates(x: Variable, y: Variable, weights: Floats, groups: NDArray[Any] | None) -> Rates:
     is_class = y.levels == 1
     base = float((weights * is_class).sum() / weights.sum())
-    # Both classes weigh the same in the choice of bins, which are then fine where a rare one lies.
-    balanced = weights / np.maximum(np.where(is_class, base, 1 - base), 1e-300)
-    bands = _bands(x, balanced, merit=_merit(x, weights, is_class))
+    bands = _bands(x, _balanced(weights, is_class), merit=_merit(x, weights, is_class))
     totals, sizes = bands.sums(weights), bands.sizes(weights)
     rates = bands.sums(weights * is_class) / totals
     if groups is not None:

@@ -1,6 +1,7 @@
 """A column as pages and pictures speak of it: its name, its kind and its values."""
 
 import math
+from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
 
@@ -9,6 +10,7 @@ from numpy.typing import NDArray
 
 from regomi._input.columns import Source
 from regomi._input.options import Floats
+from regomi._input.samples import Sample
 from regomi._ranked import Ranked, in_order
 from regomi._show.text import compact, figure, printable, shorten
 
@@ -89,7 +91,8 @@ class Variable(Ranked):
             round(math.log10(max(abs(first), abs(third)) / (third - first or 1) or 1)), 0
         )
 
-    def text(self, level: int) -> str:
+    def text(self, level: int, *, short: bool = False) -> str:
+        """`short` rounds large numbers, as in "31.5k"."""
         if level == len(self.counts):
             return "missing"
         value = self._originals[level]
@@ -101,6 +104,8 @@ class Variable(Ranked):
             if np.datetime_data(value.dtype)[0] not in "YM":
                 unit, size = _unit(abs(seconds := float(value / np.timedelta64(1, "s"))))
                 value = f"{figure(seconds / size)} {unit}"
+        elif short and self.kind == "numbers" and not self.measure[1] and abs(float(value)) >= 1e4:
+            value = compact(float(value), self._digits)
         elif isinstance(value, float | np.floating):
             value = figure(float(value), self._digits)
         elif self.kind == "numbers" and isinstance(value, np.integer) and abs(int(value)) >= 1e4:
@@ -108,11 +113,7 @@ class Variable(Ranked):
         return shorten(printable(value), _VALUE_WIDTH).strip() or "(blank)"
 
     def span(self, first: int, last: int, *, short: bool = False) -> str:
-        low, high = self.text(first), self.text(last)
-        if short and low != high and self.kind == "numbers" and not self.measure[1]:
-            ends = self._originals[[first, last]].astype(float)
-            if abs(ends).max() >= 1e4:
-                low, high = (compact(end, self._digits) for end in ends)
+        low, high = (self.text(level, short=short and first != last) for level in (first, last))
         return low if low == high else f"{low} to {high}"
 
     @property
@@ -122,6 +123,11 @@ class Variable(Ranked):
             return self.span(0, len(self.counts) - 1)
         commonest = np.argsort(-self.counts, kind="stable")[:_EXAMPLES]
         return ", ".join([*map(self.text, commonest), *["…"] * (len(self.counts) > _EXAMPLES)])
+
+
+def sample_of(variables: Sequence[Variable], index: Any = None) -> Sample:
+    sources = [variable.source for variable in variables]
+    return Sample("table", sources, len(variables[0].levels), index=index)
 
 
 def _unit(seconds: float) -> tuple[str, int]:
