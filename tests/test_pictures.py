@@ -9,7 +9,7 @@ from scipy.stats import binomtest
 
 import regomi
 from regomi._input.samples import read
-from regomi._show.pictures import Rows, on_one_axis, picture
+from regomi._show.pictures import Rows, grid, on_one_axis, picture
 from regomi._show.scales import scale_of
 from regomi._show.text import figure, percent
 from regomi._show.variables import Variable
@@ -79,6 +79,15 @@ def test_a_weight_is_so_many_copies(table, x, y, summary):
     weighed, copied = drawn(table[x], table[y], Rows(counts * 1.0)), drawn(copies[x], copies[y])
     assert weighed.labels == copied.labels
     assert_allclose(getattr(weighed, summary), getattr(copied, summary))
+
+
+def test_a_grid_holds_the_rate_in_each_cell(table):
+    side = table.z > 0
+    found = grid(variable(table.suit), variable(side), variable(table.won), EVEN)
+    parts = table.won.groupby([table.suit.fillna("missing"), side.astype(str)])
+    for down, line in zip(found.down, found.cells, strict=True):
+        for across, (text, _) in zip(found.across, line, strict=True):
+            assert text == percent(parts.get_group((down, across)).mean())
 
 
 def test_the_trend_is_the_median():

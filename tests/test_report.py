@@ -12,6 +12,8 @@ import pyarrow as pa
 import pytest
 from scipy.sparse import csr_array
 from scipy.sparse.csgraph import minimum_spanning_tree
+from scipy.special import expit
+from scipy.stats import entropy
 
 import regomi
 from cases.leaks import PLANTED
@@ -180,6 +182,30 @@ def test_progress_covers_the_whole_job():
     assert list(done) == sorted(done)
     assert done[at - 1] < totals[0] / 2
     assert done.count(totals[0]) == len(set(totals)) == 1
+
+
+def test_shares_and_interactions_leave_the_leaks_out():
+    a, b, c, idle, noise = np.random.default_rng(0).normal(size=(5, 1_000))
+    y = 2 * c + a * b + 0.5 * noise
+    page = regomi.report(pd.DataFrame({"a": a, "b": b, "c": c, "idle": idle, "copy": 2 * y}), y)
+    names = [line.split()[0] for line in text(page, "shares") if re.match(r"\w+ [\d.]+%", line)]
+    assert (names[0], set(names) - {"idle"}) == ("c", {"a", "b", "c"})
+    assert [line for line in text(page, "interactions") if re.fullmatch(r"\w+ and \w+", line)] in (
+        ["a and b"],
+        ["b and a"],
+    )
+
+
+def test_the_drivers_of_a_rare_class_survive_thinning():
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(60_000, 3)), columns=["a", "b", "idle"])
+    chances = expit(-6 + table.a + table.b)
+    page = regomi.report(table, (rng.random(60_000) < chances).rename("fraud"))
+    lines = text(page, "shares")
+    assert {line.split()[0] for line in lines[3:5]} == {"a", "b"}
+    truth = entropy([chances.mean(), 1 - chances.mean()]) - entropy([chances, 1 - chances]).mean()
+    # About 400 rows are of the class, which gives a relative standard error of 9%.
+    assert float(re.search(r"tell ([\d.]+) nats", lines[1])[1]) == pytest.approx(truth, rel=0.27)
 
 
 def test_the_tree_is_the_maximum_spanning_tree():

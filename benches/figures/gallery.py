@@ -32,11 +32,10 @@ def shapes_of_pairs() -> None:
 
 
 def report() -> None:
-    columns = ["Neighborhood", "Latitude", "Longitude", "First_Flr_SF", "Gr_Liv_Area", "Sale_Price"]
-    page = regomi.report(rdataset("modeldata", "ames")[columns], title="House sales in Ames")
+    page = regomi.report(rdataset("modeldata", "wa_churn"), "churn", title="Which customers leave")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1240, "height": 540})
+        tab = browser.new_page(viewport={"width": 1240, "height": 700})
         tab.set_content(page.html)
         tab.screenshot(path=FIGURES / "report.png")
 
