@@ -16,7 +16,7 @@ from regomi._report.findings import Findings
 from regomi._report.pairs import Pair
 from regomi._shapes import FALSE_DISCOVERIES
 from regomi._show.pictures import Picture, Scatter, facing, grid, on_one_axis, picture
-from regomi._show.text import figure, percent, printable, shorten
+from regomi._show.text import percent, printable, shorten
 
 _CARDS, _RANKED_CARDS, _LEAK_CARDS, _LISTED = 12, 8, 4, 100
 _DOTS = 1_000
@@ -88,6 +88,13 @@ def _fixed(value: float, digits: int = 2) -> str:
     return "\u2013" if math.isnan(value) else f"{value:.{digits}f}"
 
 
+def _amount(value: float) -> str:
+    """Three decimals, or as many as show two digits."""
+    if not abs(value) > 0:
+        return _fixed(value, 0)
+    return _fixed(value, max(3, 1 - math.floor(math.log10(abs(value)))))
+
+
 @cache
 def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
@@ -105,7 +112,7 @@ def environment() -> jinja2.Environment:
         p=lambda p: "\u2013" if math.isnan(p) else "<\u202f0.001" if p < 0.001 else f"{p:.3f}",
         # Only a column that fixes another should read 1.00.
         score=lambda value: _fixed(value, 3 if 0.995 <= value < 0.9995 else 2),
-        amount=lambda value: figure(value, 2) if abs(value) < 0.01 else _fixed(value, 3),
+        amount=_amount,
         percent=percent,
         at=lambda value, scale: f"{100 * scale.place(value):.1f}%",
         ink=lambda colour: "#fff" if sum(bytes.fromhex(colour[1:])) < 420 else "#1b2430",
