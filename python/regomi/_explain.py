@@ -67,7 +67,7 @@ def importance(
     of arrays. `share` is its Shapley value, from `low` to `high`: what it adds to the features
     before it, on average over all their orders. The shares add up to the table's information.
     `alone` is what `scores` gives. `unique` is what it adds to all the others, and `pvalue` tests
-    whether that is 0.
+    whether that is 0. A part that can't be told from noise counts as 0.
 
     Examples
     --------
@@ -147,7 +147,8 @@ def interactions(
     `x` and `y` are the columns' names or positions. `info`, from `low` to `high`, is what the pair
     adds by acting together, beside each column's own effect and the other pairs that were found.
     `pvalue` tests whether that is 0, and `adjusted` allows for all the table's pairs, after
-    Benjamini and Hochberg. Constant columns and copies are left out.
+    Benjamini and Hochberg. Where that is above 0.05, `info` is 0. Constant columns and copies are
+    left out, and a constant target has no rows.
 
     Examples
     --------

@@ -15,7 +15,6 @@ use crate::inference::expansion::{Expansion, Functions};
 use crate::inference::score_test::ScoreTest;
 use crate::learn::{self, EVIDENCE, Factor, Feature, Part, strongest};
 use crate::runtime::task;
-use crate::runtime::tuning::tuned;
 use crate::stats::basis::Term;
 use crate::stats::linear::{Span, add_scaled, difference, dot, product, standardized};
 use crate::stats::tail;
@@ -25,7 +24,8 @@ const ROUNDS: usize = 8;
 const OPENED_AT_ONCE: usize = 32;
 const MAX_FACTORS: usize = 1024;
 const LINK_COSINES: usize = 5;
-/// The nats a row that a bend may be worth and still be put down to the noise's law.
+/// The nats a row that a bend may be worth and still be put down to the noise's law. It is about
+/// the divergence between a Gaussian and the nearest logistic law, 0.014.
 const BEND: f64 = 0.01;
 
 /// Two features, in order.
@@ -121,7 +121,7 @@ impl<'a> Additive<'a> {
         terms.extend(bends.iter().map(Vec::as_slice));
         let bent = self.levels.fit(&terms, &[1.0], &odds);
         let worth = folds.mean(&difference(&bent.log_masses, &odds.log_masses));
-        let kept = 1.0 - (tuned!(BEND) / worth.max(tuned!(BEND))).sqrt();
+        let kept = 1.0 - (BEND / worth.max(BEND)).sqrt();
         let mut residuals = bent.residuals.clone();
         add_scaled(&mut residuals, kept as f32, &difference(&odds.residuals, &bent.residuals));
         let mut target = Functions::default();
@@ -176,19 +176,19 @@ impl Null<'_> {
     }
 
     /// Each place's gain from a pair, less chance: by the terms that were learned for it, or else by
-    /// the products of its trends.
+    /// the products that are tested.
     pub fn gains(&self, pair: Pair) -> Vec<f32> {
         let Additive { terms, levels, odds, fit, .. } = self.model;
         let (mut gains, freedom) = if fit.chosen != self.fit.chosen {
             (difference(&odds.log_masses, &self.odds.log_masses), fit.freedom - self.fit.freedom)
         } else {
-            let trends = Vec::from_iter(self.products(pair).into_iter().filter(|own| own.0 == 0));
-            let all = [&self.bent.index].into_iter().chain(trends.iter().map(|own| &own.1));
+            let products = self.products(pair);
+            let all = [&self.bent.index].into_iter().chain(products.iter().map(|own| &own.1));
             let with = levels.fit(&Vec::from_iter(all.map(Vec::as_slice)), &[1.0], &self.bent);
             let effect = |own: &(usize, Vec<f32>)| {
                 terms.folds.design_effect(&product(&own.1, &self.residuals))
             };
-            (difference(&with.log_masses, &self.bent.log_masses), trends.iter().map(effect).sum())
+            (difference(&with.log_masses, &self.bent.log_masses), products.iter().map(effect).sum())
         };
         let luck = (freedom / 2.0 / terms.folds.size()) as f32;
         gains.iter_mut().for_each(|gain| *gain -= luck);

@@ -8,14 +8,13 @@
 use std::collections::BTreeSet;
 
 use super::additive::{Additive, Null, Pair};
-use super::importance::MAX_ROWS;
+use super::terms::some_of;
 use crate::data::{Question, Sample, distinct};
 use crate::estimate::Settings;
 use crate::estimate::scores::Scores;
 use crate::inference::interval::reach;
-use crate::learn::{EVIDENCE, Feature, Folds, Part, strongest};
+use crate::learn::{Feature, Folds, Part, strongest};
 use crate::runtime::error::Result;
-use crate::runtime::random::some_rows;
 use crate::runtime::task;
 use crate::select;
 use crate::stats::linear::add_scaled;
@@ -27,8 +26,11 @@ const MAX_CLASSES: usize = 6;
 /// The products that each fold puts forward at a step, and at the least for the result.
 const SHORTLIST: usize = 4;
 const LONGLIST: usize = 20;
-/// The chance of letting in any idle pair.
+/// The chance of letting in any idle pair, and the adjusted p-value above which a pair counts as 0.
 const LEVEL: f64 = 0.05;
+/// The share of a gain that a few levels and logistic noise may fail to show. On products with
+/// Gaussian noise, from 0.1 to 1 nat, it is about a tenth.
+const UNSEEN: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Interaction {
@@ -49,11 +51,10 @@ pub fn interactions(
     level: f64,
     settings: &Settings,
 ) -> Result<Vec<Interaction>> {
-    let whole = select::sample(question, settings)?;
-    let sample = &whole.select(&some_rows(whole.rows(), MAX_ROWS, settings.seed));
+    let sample = &some_of(&select::sample(question, settings)?, settings.seed);
     let (given, open) = (distinct(&sample.given, &[]), select::candidates(sample));
     let (count, folds) = (open.len(), &Folds::of(sample, settings.seed));
-    if count < 2 {
+    if count < 2 || sample.y[0].is_constant() {
         return Ok(Vec::new());
     }
     let columns = Vec::from_iter(open.iter().map(|&at| sample.x[at].clone()).chain(given));
@@ -64,10 +65,13 @@ pub fn interactions(
     while found.len() < MAX_FOUND {
         task::expect(1);
         let nulls = task::map(&models, |model| model.null(None));
-        let mut tested = tested(&nulls, listed(&nulls, features.len(), SHORTLIST), &found);
-        tested.retain(|own| best_of(pairs(features.len()) as f64, own.0) <= LEVEL);
+        let best = [SHORTLIST, LONGLIST].into_iter().find_map(|most| {
+            let mut tested = tested(&nulls, listed(&nulls, features.len(), most), &found);
+            tested.retain(|own| best_of(pairs(features.len()) as f64, own.0) <= LEVEL);
+            strongest(tested.into_iter(), 1).pop()
+        });
         task::advance(1);
-        let Some(&best) = strongest(tested.into_iter(), 1).first() else { break };
+        let Some(best) = best else { break };
         found.push(best);
         task::map_owned(&mut models, |model| model.learn(&[best]));
     }
@@ -94,19 +98,16 @@ pub fn interactions(
         for (null, part) in nulls.iter().zip(&parts) {
             add_scaled(&mut gains, weight, &part.folds.among(folds, null.gains(pair)));
         }
-        // A pair is the best of many, so it must stand out from more than its own noise.
-        let noise =
-            (EVIDENCE + (pairs(count) as f64).ln()).powi(2) / 4.0 * folds.design_effect(&gains);
-        let scores = Scores::new(folds.clone(), [gains.clone(), gains], noise, false);
-        let (estimate, [down, up]) =
-            (scores.estimate(), scores.variances().map(|own| reach * own.sqrt()));
-        let (information, pvalue) = (estimate.clipped(), best_of(1.0, surprise(nulls, pair)));
+        let scores = Scores::new(folds.clone(), [gains.clone(), gains], 0.0, false);
+        let (information, pvalue) =
+            (scores.estimate().clipped(), best_of(1.0, surprise(nulls, pair)));
+        let [down, up] = scores.variances().map(|own| reach * own.sqrt());
         let [a, b] = pair.map(|at| open[at]);
         task::advance(1);
         Interaction {
             pair: [a.min(b), a.max(b)],
             information,
-            interval: [(information - down).max(0.0), information.max(estimate.raw()) + up],
+            interval: [(information - down).max(0.0), (1.0 + UNSEEN) * information + up],
             pvalue,
             adjusted: pvalue * pairs(count) as f64 / kept.len() as f64,
         }
@@ -114,7 +115,13 @@ pub fn interactions(
     let mut rows = task::map(&kept, measure);
     let mut adjusted = Vec::from_iter(rows.iter().map(|row| row.adjusted));
     tail::adjust(&mut adjusted);
-    rows.iter_mut().zip(adjusted).for_each(|(row, adjusted)| row.adjusted = adjusted);
+    for (row, adjusted) in rows.iter_mut().zip(adjusted) {
+        row.adjusted = adjusted;
+        // The best of many idle pairs gains something by chance.
+        if adjusted > LEVEL {
+            (row.information, row.interval[0]) = (0.0, 0.0);
+        }
+    }
     rows.sort_by(|a, b| {
         b.information.total_cmp(&a.information).then(a.pvalue.total_cmp(&b.pvalue))
     });
@@ -129,9 +136,6 @@ pub fn interactions(
 /// those comparisons add up to k / 2 times that of the whole.
 fn parts(sample: &Sample, folds: &Folds) -> (Vec<Part>, f32) {
     let y = &sample.y[0];
-    if y.is_constant() {
-        return (Vec::new(), 1.0);
-    }
     if !y.is_nominal() {
         return (Part::split(y, folds, false), 1.0);
     }

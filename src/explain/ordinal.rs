@@ -12,9 +12,8 @@ use crate::runtime::task::checkpoint;
 use crate::stats::basis::middles;
 use crate::stats::linear::{add_scaled, dot, mean, product};
 
-/// So many levels resolve about 2.5 nats. Each has so many rows, if it had to be merged.
-const MAX_LEVELS: usize = 32;
-const ROWS_A_LEVEL: usize = 20;
+/// So many levels resolve about 3 nats.
+const MAX_LEVELS: usize = 48;
 /// Of the normal prior that keeps a standardized coefficient finite where levels lie apart.
 const PRECISION: f64 = 0.01;
 const MAX_STEPS: usize = 25;
@@ -40,10 +39,12 @@ pub struct Ordinal {
 
 impl<'a> Levels<'a> {
     pub fn new(column: &Column, folds: &'a Folds) -> Self {
-        let most = (folds.len() / ROWS_A_LEVEL).clamp(3, MAX_LEVELS);
+        let most = folds.len().isqrt().clamp(3, MAX_LEVELS);
         let (mut merged, mut last, mut count) = (Vec::new(), None, 0);
         for (level, share) in middles(&column.counts()).enumerate() {
-            let bin = if column.levels() <= most { level } else { (share * most as f64) as usize };
+            // On the arcsine scale, levels are finest in the tails, where values lie far apart.
+            let angle = (1.0 - 2.0 * share).acos() / std::f64::consts::PI;
+            let bin = if column.levels() <= most { level } else { (angle * most as f64) as usize };
             count += usize::from(last.replace(bin) != Some(bin));
             merged.push(count - 1);
         }

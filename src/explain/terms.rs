@@ -8,15 +8,16 @@
 use std::collections::BTreeSet;
 use std::sync::OnceLock;
 
-use crate::data::Column;
+use crate::data::{Column, Sample};
 use crate::learn::{EVIDENCE, Feature, Folds, Model, Plan, strongest};
-use crate::runtime::random::mix;
+use crate::runtime::random::{mix, some_rows};
 use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::{MAX_INDICATORS, Term};
-use crate::stats::linear::{add_scaled, dot, product, standardized};
+use crate::stats::linear::{add_scaled, dot, mean, product, standardized};
 use crate::stats::stepwise::Stepwise;
 
 // These bound the cost. More of any finds more, slowly.
+const MAX_ROWS: usize = 1 << 15;
 const COSINES: usize = 8;
 const MAX_CHOSEN: usize = 128;
 const MAX_VALUES: usize = 1 << 26;
@@ -78,6 +79,14 @@ pub struct Fit {
     pub freedom: f64,
     /// Twice the nats that it gains, less what its terms had to show.
     pub worth: f64,
+}
+
+/// The rows that a dictionary holds: all, or a sample whose error is under 0.006 nats.
+pub fn some_of(sample: &Sample, seed: u64) -> Sample {
+    match sample.rows() {
+        ..=MAX_ROWS => sample.clone(),
+        rows => sample.select(&some_rows(rows, MAX_ROWS, seed)),
+    }
 }
 
 impl<'a> Terms<'a> {
@@ -165,7 +174,7 @@ impl<'a> Terms<'a> {
             let sum = &mut sums[codes[row as usize] as usize];
             *sum = [sum[0] + own, sum[1] + 1.0];
         }
-        let centre = crate::stats::linear::mean(residuals);
+        let centre = mean(residuals);
         let (mut sum, mut rows, mut best) = (0.0, 0.0, None);
         for (level, [own, count]) in sums.into_iter().map(|sum| sum.map(f64::from)).enumerate() {
             (sum, rows) = (sum + own - centre * count, rows + count);

@@ -60,7 +60,7 @@ class Explanation(Analysis):
                 **self._keywords,
             )
         if not rows.height:
-            raise ValueError("a pair needs two columns that vary, and are no copies of each other")
+            raise ValueError("interactions need a target that varies, and two different columns")
         count = (rows["adjusted"] <= FALSE_DISCOVERIES).sum()
         verdict = f"{count} of these pairs act" if count > 1 else "1 pair acts"
         footer = [
