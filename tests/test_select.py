@@ -87,6 +87,28 @@ def test_minimal_skips_copies_and_all_keeps_them(rng):
     assert found.gains[2:].tolist() == [0, 0]
 
 
+def test_a_band_and_a_switch_that_act_only_together(rng):
+    X = rng.normal(size=(1_500, 60))
+    assert clear(X, (abs(X[:, 5]) > 0.67) ^ (X[:, 40] > 0)) == {5, 40}
+
+
+def test_features_are_chosen_for_what_they_add_to_what_is_given(rng):
+    a, b, blur, error = rng.normal(size=(4, 2_000))
+    table = pd.DataFrame({"a": a, "proxy": a + blur / 2, "b": b, "y": 2 * a + b + error})
+    found = regomi.select(table, "y", given="a", level=0.001)
+    assert found.features == ["b"]
+    # Three times the estimate's spread of sqrt(1/2n).
+    assert found.information == pytest.approx(np.log(2) / 2, abs=0.05)
+    assert found.gains[0] == regomi.scores(table[["b"]], table.y, given=a).iloc[0]
+
+
+def test_the_first_gain_is_that_columns_score():
+    table = pd.read_csv(penguins_file())
+    for target in "sex", "body_mass_g", "island":
+        found = regomi.select(table, target)
+        assert found.gains[0] == regomi.scores(table, target)[found.features[0]]
+
+
 def test_a_feature_that_sets_only_the_spread(rng):
     X = rng.normal(size=(1_000, 20))
     assert clear(X, np.exp(X[:, 7] / 2) * rng.normal(size=1_000)) == {7}

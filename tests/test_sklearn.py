@@ -270,3 +270,14 @@ def test_a_feature_is_no_near_copy_of_a_flag_that_it_fixes(rng):
     # The flag holds ln 2 of x's information, which is a squared score of 1 - exp(-2 ln 2).
     assert features.new_beside(0, {}) == pytest.approx([0, 0.25, 1], abs=0.03)
     assert features.new_beside(1, {}) == pytest.approx([0, 0, 1], abs=0.03)
+
+
+def test_the_selector_keeps_and_starts_from_always():
+    a, b, blur, idle, error = np.random.default_rng(0).normal(size=(5, 600))
+    X, y = pd.DataFrame({"proxy": a + blur / 2, "idle": idle, "b": b, "a": a}), a + b + error
+    for always in ["a", "idle"], [3, 1]:
+        selector = InformationSelector(always=always, level=0.001).fit(X, y)
+        assert selector.order_.tolist() == [3, 1, 2]
+        assert np.isnan(selector.gains_).tolist() == [True, True, False]
+    with pytest.raises(ValueError, match="always: X has no column called 'c'"):
+        InformationSelector(always="c").fit(X, y)

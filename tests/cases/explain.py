@@ -1,9 +1,9 @@
-"""Tables whose Shapley values or interactions are known."""
+"""Tables whose Shapley values and unique parts, or whose interactions, are known."""
 
 from math import comb
 
 import numpy as np
-from scipy.special import entr, expit
+from scipy.special import entr, expit, ndtr
 
 
 def shapley(worths):
@@ -18,20 +18,37 @@ def shapley(worths):
     return np.array(values)
 
 
-def gaussian(rng, rows, columns, causes, idle=0, r2=0.75):
-    """Correlated columns, of which some cause the target, and then independent ones."""
+def _solved(worths, idle=0):
+    """Each player's Shapley value and unique part, and then zeros for the idle columns."""
+    shares, full = shapley(worths), len(worths) - 1
+    uniques = worths[full] - worths[full ^ 1 << np.arange(len(shares))]
+    return np.pad([shares, uniques], [(0, 0), (0, idle)])
+
+
+def _entropy(chance):
+    return entr(chance) + entr(1 - chance)
+
+
+def gaussian(rng, rows, columns, causes, idle=0, *, is_class=False):
+    """Correlated columns, of which some explain 3/4 of a number, and then independent ones.
+
+    The target is that number, or its sign.
+    """
     loadings = rng.normal(size=(columns, 3)) * rng.random((columns, 1))
     covariance = loadings @ loadings.T + 0.6 * np.eye(columns)
     slopes = np.r_[rng.normal(size=causes), np.zeros(columns - causes)]
-    slopes *= np.sqrt(r2 / (slopes @ covariance @ slopes))
-    shared, worths = covariance @ slopes, np.zeros(2**columns)
+    slopes *= np.sqrt(0.75 / (slopes @ covariance @ slopes))
+    shared, r2 = covariance @ slopes, np.zeros(2**columns)
     for bits in range(1, 2**columns):
         own = np.flatnonzero(bits >> np.arange(columns) & 1)
-        explained = shared[own] @ np.linalg.solve(covariance[np.ix_(own, own)], shared[own])
-        worths[bits] = -np.log1p(-explained) / 2
+        r2[bits] = shared[own] @ np.linalg.solve(covariance[np.ix_(own, own)], shared[own])
     X = rng.multivariate_normal(np.zeros(columns), covariance, rows)
-    y = X @ slopes + np.sqrt(1 - r2) * rng.normal(size=rows)
-    return np.c_[X, rng.normal(size=(rows, idle))], y, np.r_[shapley(worths), np.zeros(idle)]
+    y, worths = X @ slopes + rng.normal(size=rows) / 2, -np.log1p(-r2) / 2
+    if is_class:
+        points, weights = np.polynomial.hermite_e.hermegauss(60)
+        chances = ndtr(np.outer(np.sqrt(r2 / (1 - r2)), points))
+        y, worths = y > 0, -_entropy(chances) @ weights / weights.sum()
+    return np.c_[X, rng.normal(size=(rows, idle))], y, *_solved(worths, idle)
 
 
 def coins(rng, rows, rule, columns=6, flips=0.1):
@@ -40,9 +57,9 @@ def coins(rng, rows, rule, columns=6, flips=0.1):
     chance, worths = np.where(rule(*cells), 1 - flips, flips), np.zeros(2**columns)
     for bits in range(2**columns):
         known = chance.mean(tuple(at for at in range(columns) if not bits >> at & 1))
-        worths[bits] = -np.mean(entr(known) + entr(1 - known))
+        worths[bits] = -np.mean(_entropy(known))
     X = rng.integers(2, size=(rows, columns))
-    return X, rng.random(rows) < chance[tuple(X.T)], shapley(worths)
+    return X, rng.random(rows) < chance[tuple(X.T)], *_solved(worths)
 
 
 RULES = {
@@ -51,7 +68,7 @@ RULES = {
     "a and (b or c)": lambda a, b, c, *_: a & (b | c),
     "(a and b) or (c xor d)": lambda a, b, c, d, *_: (a & b) | (c ^ d),
     "a chooses b or c": lambda a, b, c, *_: np.where(a, b, c),
-    "most of five": lambda *all: sum(all[:5]) > 2,
+    "most of five": lambda *coins: sum(coins[:5]) > 2,
 }
 
 

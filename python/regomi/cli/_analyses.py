@@ -92,7 +92,14 @@ class Analysis:
         )
 
     def select(
-        self, target: str, selection: Selection, given: Sequence[str], *, n_features: int | None, mode: Mode, level: float
+        self,
+        target: str,
+        selection: Selection,
+        given: Sequence[str],
+        *,
+        n_features: int | None,
+        mode: Mode,
+        level: float,
     ) -> None:
         table, goal, held = self._read_against(target, selection, given)
         with self._results.progress("Selecting") as progress:
