@@ -90,6 +90,13 @@ def test_a_grid_holds_the_rate_in_each_cell(table):
             assert text == percent(parts.get_group((down, across)).mean())
 
 
+def test_an_amount_that_is_mostly_zero_gets_a_rate(table):
+    claims = table.price * table.won
+    found = drawn(table.suit, claims)
+    assert found.subject == "rate of v above 0"
+    assert_allclose(found.rates, drawn(table.suit, table.won).rates)
+
+
 def test_the_trend_is_the_median():
     x, noise = np.random.default_rng(0).normal(size=(2, 16_000))
     middles, first, median, third = drawn(x, 2 * x + noise).trend[:, 1:-1]

@@ -202,7 +202,7 @@ def test_the_drivers_of_a_rare_class_survive_thinning():
     chances = expit(-6 + table.a + table.b)
     page = regomi.report(table, (rng.random(60_000) < chances).rename("fraud"))
     lines = text(page, "shares")
-    assert {line.split()[0] for line in lines[3:5]} == {"a", "b"}
+    assert {line.split()[0] for line in lines[4:6]} == {"a", "b"}
     truth = entropy([chances.mean(), 1 - chances.mean()]) - entropy([chances, 1 - chances]).mean()
     # About 400 rows are of the class, which gives a relative standard error of 9%.
     assert float(re.search(r"tell ([\d.]+) nats", lines[1])[1]) == pytest.approx(truth, rel=0.27)

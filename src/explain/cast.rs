@@ -107,5 +107,4 @@ impl Study<'_> {
         let noise = self.folds.design_effect(&scores);
         Scores::new(self.folds.clone(), [scores.clone(), scores], noise, false)
     }
-
 }

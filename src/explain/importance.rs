@@ -35,7 +35,12 @@ pub struct Importance {
 type Rough = (f64, [f64; 2]);
 
 /// For `players`, which each list some columns of x.
-pub fn importance(question: &Question, players: &[Vec<usize>], level: f64, settings: &Settings) -> Result<Vec<Importance>> {
+pub fn importance(
+    question: &Question,
+    players: &[Vec<usize>],
+    level: f64,
+    settings: &Settings,
+) -> Result<Vec<Importance>> {
     let is_known = |own: &Vec<usize>| own.iter().all(|&at| at < question.x.len());
     ensure!(players.iter().all(is_known), "a player names a column that the table lacks");
     let whole = select::sample(question, settings)?;
@@ -60,13 +65,15 @@ pub fn importance(question: &Question, players: &[Vec<usize>], level: f64, setti
     let gap = total - rough.iter().map(|own| own.0).sum::<f64>();
     // An estimate of I nats has a variance of about 1 - exp(-2 I), over the rows.
     let is_lacking = gap > 2.0 * (-(-2.0 * total).exp_m1() / folds.size()).sqrt();
-    let uniques = uniques(study, if is_lacking && total > 0.0 { gap / total } else { 0.0 }, settings);
+    let uniques =
+        uniques(study, if is_lacking && total > 0.0 { gap / total } else { 0.0 }, settings);
     let reach = reach(sample.groups.as_ref().map_or(folds.len(), |all| all.len()) - 1, level)?;
     let row = |(player, share): (usize, f64)| {
         let ((before, variances), Unique { part, pvalue, .. }) = (rough[player], uniques[player]);
         // The gap might have been shared in any way, as by a Dirichlet law around these shares.
         let own = if total > 0.0 { share / total } else { 0.0 };
-        let doubt = (share - before).powi(2) / 4.0 + gap * gap * own * (1.0 - own) / (count + 1) as f64;
+        let doubt =
+            (share - before).powi(2) / 4.0 + gap * gap * own * (1.0 - own) / (count + 1) as f64;
         let [down, up] = variances.map(|variance| reach * (variance + doubt).sqrt());
         let interval = [(share - down).max(0.0), share + up];
         Importance { share, interval, unique: part.min(total), pvalue }
@@ -107,7 +114,9 @@ fn rough_shares(study: &Study, settings: &Settings) -> Result<(Vec<Rough>, usize
         return Ok((rough, 0));
     }
     let scores = |coalition: Coalition| {
-        study.tell(|seat| active.binary_search(&seat).is_ok_and(|at| coalition >> at & 1 == 1)).scores
+        study
+            .tell(|seat| active.binary_search(&seat).is_ok_and(|at| coalition >> at & 1 == 1))
+            .scores
     };
     let values = shapley::values(active.len(), scores, |scores| folds.mean(scores), folds.seed);
     for (&seat, value) in active.iter().zip(values) {

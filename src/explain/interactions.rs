@@ -99,7 +99,8 @@ pub fn interactions(
             add_scaled(&mut gains, weight, &part.folds.among(folds, null.gains(pair)));
         }
         let scores = Scores::new(folds.clone(), [gains.clone(), gains], 0.0, false);
-        let (information, pvalue) = (scores.estimate().clipped(), best_of(1.0, surprise(nulls, pair)));
+        let (information, pvalue) =
+            (scores.estimate().clipped(), best_of(1.0, surprise(nulls, pair)));
         let [down, up] = scores.variances().map(|own| reach * own.sqrt());
         let [a, b] = pair.map(|at| open[at]);
         task::advance(1);

@@ -95,7 +95,8 @@ impl Judge<'_> {
             known.extend(used);
         }
         let mut pvalue = test(&residuals(study, &without, &(&known - &own)));
-        let seen = study.scores(difference(&study.full.scores, &without.scores)).estimate().clipped();
+        let seen =
+            study.scores(difference(&study.full.scores, &without.scores)).estimate().clipped();
         // The columns of a set may act only together, which a test of each one can't see.
         let is_hidden = is_blind || columns.len() > 1 && seen > 0.0;
         let is_retested = if pvalue <= LEVEL { is_curved } else { is_hidden };
@@ -111,12 +112,14 @@ impl Judge<'_> {
         }
         let mut part = self.full.as_ref().map_or(seen, |full| {
             let rest = adjusted(&sample.y[0], &sample, settings);
-            let stages = [0, 1].map(|at| difference(&full.models[at].scores, &rest.models[at].scores));
+            let stages =
+                [0, 1].map(|at| difference(&full.models[at].scores, &rest.models[at].scores));
             let noise = study.folds.variance(&stages[0]);
             Scores::new(study.folds.clone(), stages, noise, true).estimate().clipped()
         });
         if let ([x], true) = (&sample.x[..], is_curved) {
-            let caps = [x, &sample.y[0]].map(|side| adjusted(side, &sample, settings).most_to_tell());
+            let caps =
+                [x, &sample.y[0]].map(|side| adjusted(side, &sample, settings).most_to_tell());
             part = part.min(caps[0]).min(caps[1]);
         }
         Unique { part, pvalue, missed: (part - seen).max(0.0) }
@@ -127,7 +130,12 @@ impl Judge<'_> {
 fn residuals<'a>(study: &'a Study, told: &Told, known: &BTreeSet<usize>) -> Residuals<'a> {
     let is_known = |at: &usize| study.cast.owners[*at].is_none() || known.contains(at);
     let known = (0..study.cast.features.len()).filter(is_known).map(|at| &study.cast.features[at]);
-    Residuals::of_parts(study.sample, study.folds, &study.game.residuals(told), &Vec::from_iter(known))
+    Residuals::of_parts(
+        study.sample,
+        study.folds,
+        &study.game.residuals(told),
+        &Vec::from_iter(known),
+    )
 }
 
 /// The sample of `x` against the target, given all the players but one.
@@ -143,7 +151,8 @@ fn adjusted(column: &Column, sample: &Sample, settings: &Settings) -> Arc<Adjust
 
 /// Whether each column is constant, or a copy of another player's or of a given one.
 fn copied(Study { sample: Sample { x, given, .. }, players, .. }: &Study) -> Vec<bool> {
-    let owned = players.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |&at| (at, own)));
+    let owned =
+        players.iter().enumerate().flat_map(|(own, all)| all.iter().map(move |&at| (at, own)));
     let mut owned = Vec::from_iter(owned);
     owned.sort_by_key(|&(at, _)| x[at].key());
     let mut copied = vec![true; x.len()];

@@ -62,7 +62,7 @@ class _Lines:
 
 @dataclass(frozen=True)
 class Rates(_Lines):
-    """The rate of y's higher value, with Wilson's 95% interval."""
+    """The rate at which y is above its lowest value, with Wilson's 95% interval."""
 
     rates: Floats
     low: Floats
@@ -73,7 +73,7 @@ class Rates(_Lines):
 
     @property
     def subject(self) -> str:
-        return f"rate of {self.y.name} = {self.y.text(1)}"
+        return _event(self.y)[0]
 
     @property
     def extremes(self) -> list[Extreme]:
@@ -167,7 +167,7 @@ def picture(
     weights = np.where(is_used, 1.0 if rows.weights is None else rows.weights, 0.0)
     if not weights.any():
         raise ValueError("no row has both x and y")
-    if y.is_two_valued:
+    if _has_rate(y):
         return _rates(x, y, weights, rows.groups)
     if x.has_many_values and not of_gaps and (complete := weights * x.present).any():
         if y.has_many_values:
@@ -180,8 +180,7 @@ def picture(
 def grid(a: Variable, b: Variable, target: Variable, rows: Rows) -> Grid:
     """The rate of a class, or the median of an amount. Of many labels, the commonest is taken."""
     weights = np.where(target.present, 1.0 if rows.weights is None else rows.weights, 0.0)
-    level = 1 if target.is_two_valued else int(target.counts.argmax())
-    is_rate, is_class = target.is_two_valued or target.column.nominal, target.levels == level
+    is_rate, (subject, is_class) = _has_rate(target) or target.column.nominal, _event(target)
     balanced = _balanced(weights, is_class) if is_rate else weights
     down, across = (_bands(each, balanced, _GRID, bins=_GRID) for each in (a, b))
     values = np.full((len(down.labels), len(across.labels)), np.nan)
@@ -190,23 +189,35 @@ def grid(a: Variable, b: Variable, target: Variable, rows: Rows) -> Grid:
         own = np.flatnonzero((down.codes == cell[0]) & (across.codes == cell[1]) & (weights > 0))
         if len(own) >= _FEW_ROWS and is_rate:
             values[cell] = np.average(is_class[own], weights=weights[own])
-            texts[cell] = percent(values[cell])
+            texts[cell] = percent(float(values[cell]))
         elif len(own) >= _FEW_ROWS:
             median = _levels_at(target, weights, own, 0.5)
             values[cell], texts[cell] = target.middles[median], target.text(median, short=True)
     low, high = np.fmin.reduce(values, None), np.fmax.reduce(values, None)
     shades = np.nan_to_num((values - low) / (high - low or 1))
-    subject = (
-        f"rate of {target.name} = {target.text(level)}" if is_rate else f"median of {target.name}"
-    )
+    subject = subject if is_rate else f"median of {target.name}"
     cells = [list(zip(*line, strict=True)) for line in zip(texts, shades, strict=True)]
     return Grid(subject, down.labels, across.labels, cells)
+
+
+def _has_rate(y: Variable) -> bool:
+    """An amount that is mostly 0 has a median of 0 everywhere, so it is shown as a class is."""
+    return y.is_two_valued or bool(y.has_many_values and 2 * y.counts[0] > y.known)
+
+
+def _event(y: Variable) -> tuple[str, NDArray[np.bool_]]:
+    """What has a rate, and the rows in which it happens."""
+    if y.has_many_values:
+        return f"rate of {y.name} above {y.text(0)}", y.present & (y.levels > 0)
+    level = 1 if y.is_two_valued else int(y.counts.argmax())
+    return f"rate of {y.name} = {y.text(level)}", y.levels == level
 
 
 def facing(a: Variable, b: Variable) -> tuple[Variable, Variable]:
     """The two as x and y, where neither is a target."""
     if a.has_many_values or b.has_many_values:
-        return (a, b) if b.has_many_values else (b, a)
+        is_b = (b.has_many_values, not _has_rate(b)) >= (a.has_many_values, not _has_rate(a))
+        return (a, b) if is_b else (b, a)
     return (a, b) if len(b.counts) <= len(a.counts) else (b, a)
 
 
@@ -289,7 +300,7 @@ def _bands(
 
 
 def _balanced(weights: Floats, is_class: Any) -> Any:
-    """Both classes weigh the same in the choice of bins, which are then fine where a rare one is."""
+    """Both classes weigh the same in choosing bins, which are then fine where a rare one is."""
     return weights / np.maximum(np.bincount(is_class, weights), 1e-300)[is_class.astype(np.intp)]
 
 
@@ -319,7 +330,7 @@ def _starts(mass: Any, count: int, *, each: bool = False) -> _Codes:
 
 
 def _rates(x: Variable, y: Variable, weights: Floats, groups: NDArray[Any] | None) -> Rates:
-    is_class = y.levels == 1
+    is_class = _event(y)[1]
     base = float((weights * is_class).sum() / weights.sum())
     bands = _bands(x, _balanced(weights, is_class), merit=_merit(x, weights, is_class))
     totals, sizes = bands.sums(weights), bands.sizes(weights)
