@@ -91,10 +91,10 @@ def test_a_grid_holds_the_rate_in_each_cell(table):
 
 
 def test_an_amount_that_is_mostly_zero_gets_a_rate(table):
-    claims = table.price * table.won
-    found = drawn(table.suit, claims)
+    has_claim = table.won & (table.z > 0.5)
+    found = drawn(table.suit, table.price * has_claim)
     assert found.subject == "rate of v above 0"
-    assert_allclose(found.rates, drawn(table.suit, table.won).rates)
+    assert_allclose(found.rates, drawn(table.suit, has_claim).rates)
 
 
 def test_the_trend_is_the_median():

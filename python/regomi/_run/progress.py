@@ -26,7 +26,10 @@ class Stages:
         before = sum(costs[: list(self._costs).index(name)])
 
         def own(done: int, total: int) -> None:
-            share = (before + self._costs[name] * min(done / max(total, 1), 1)) / sum(costs)
+            # A call's total may still grow, so none is taken to be over until the next starts.
+            share = (before + self._costs[name] * (done / total if done < total else 0)) / sum(
+                costs
+            )
             self._done = min(max(self._done, int(share * self._TOTAL)), self._TOTAL - 1)
             report(self._done, self._TOTAL)
 

@@ -201,8 +201,8 @@ def grid(a: Variable, b: Variable, target: Variable, rows: Rows) -> Grid:
 
 
 def _has_rate(y: Variable) -> bool:
-    """An amount that is mostly 0 has a median of 0 everywhere, so it is shown as a class is."""
-    return y.is_two_valued or bool(y.has_many_values and 2 * y.counts[0] > y.known)
+    """An amount whose quartiles are all 0 leaves no box, so it is shown as a class is."""
+    return y.is_two_valued or bool(y.has_many_values and y.counts[0] > _BOX[3] * y.known)
 
 
 def _event(y: Variable) -> tuple[str, NDArray[np.bool_]]:
