@@ -50,6 +50,7 @@ nav:
   - Tasks in depth:
       - report.md
       - compare.md
+      - importance.md
       - selection.md
       - weights.md
       - scikit-learn.md

@@ -153,7 +153,7 @@ def test_an_additive_law_has_no_interaction(law, rng):
 
 def test_false_interactions_keep_their_level(rng):
     tables = [explain.additive(rng, law, 300) for law in explain.ADDITIVE for _ in range(15)]
-    # 9 are expected at most, give or take 3.
+    # 10 are expected at most, give or take 3.
     assert sum(regomi.interactions(*table)["adjusted"].min() <= 0.05 for table in tables) <= 15
 
 

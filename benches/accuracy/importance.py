@@ -4,11 +4,11 @@ The truths come from enumerating every subset. The Gaussian columns share three 
 them explain 3/4 of a number, which is the target or gives it its sign. The coins' rules are flipped
 one time in ten. Errors and coverage count only the columns whose true share is above 0.
 
-The peers explain LightGBM with its default settings, by its held-out log-loss, so that their numbers
-are in nats too. SAGE (`sage-importance`) estimates the shares. It draws hidden features from 64
-background rows, and is stopped after 4,096 permutations if it has not converged. LOCO refits without
-each column in turn, and estimates the unique parts. Every method has one thread, and times are CPU
-times.
+The peers explain LightGBM with its default settings, by its held-out log-loss, so that their
+numbers are in nats too. SAGE (`sage-importance`) estimates the shares. It draws hidden features
+from 64 background rows, and is stopped after 4,096 permutations if it has not converged. LOCO
+refits without each column in turn, and estimates the unique parts. Every method has one thread, and
+times are CPU times.
 """
 
 from collections.abc import Iterator
@@ -109,8 +109,8 @@ def main() -> None:
         exact(),
     )
     print_table(
-        "A class, from 10,000 rows by 30 columns: 14 correlated, of which 8 are causes, and 16 idle. "
-        "Errors are means over all 30.",
+        "A class, from 10,000 rows by 30 columns: 14 correlated, of which 8 are causes, and 16 "
+        "idle. Errors are means over all 30.",
         ["method", "error of share", "error of unique", "seconds", "times importance's"],
         peers(),
     )

@@ -5,10 +5,10 @@ most 0.05.
 
 A planted table has 5,000 rows and 100 columns, of which neighbours correlate by 0.5. Five columns
 have curved effects, and five pairs act together, with strengths that fall from plain to faint. A
-ranking is scored by its average precision over its first 20 pairs, which is 1 if the five come first.
-interpret-core's `measure_interactions` has its defaults. shap's interaction values are those of
-LightGBM with its defaults, as mean sizes over 200 rows, and their time includes the fit. Every method
-has one thread, and times are CPU times.
+ranking is scored by its average precision over its first 20 pairs, which is 1 if the five come
+first. interpret-core's `measure_interactions` has its defaults. shap's interaction values are those
+of LightGBM with its defaults, as mean sizes over 200 rows, and their time includes the fit. Every
+method has one thread, and times are CPU times.
 """
 
 import warnings

@@ -8,7 +8,7 @@
 use std::collections::BTreeSet;
 
 use super::ordinal::{Levels, Ordinal};
-use super::terms::{Entry, Fit, Terms};
+use super::terms::{Entry, Fit, Kind, Terms};
 use crate::data::{Partition, Sample};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
@@ -24,9 +24,9 @@ const ROUNDS: usize = 8;
 const OPENED_AT_ONCE: usize = 32;
 const MAX_FACTORS: usize = 1024;
 const LINK_COSINES: usize = 5;
-/// The nats a row that a bend may be worth and still be put down to the noise's law. It is about
-/// the divergence between a Gaussian and the nearest logistic law, 0.014.
-const BEND: f64 = 0.01;
+/// The nats a row that a bend may be worth and still be put down to the noise's law. It is the
+/// divergence between a Gaussian and the nearest logistic law.
+const BEND: f64 = 0.014;
 
 /// Two features, in order.
 pub type Pair = [usize; 2];
@@ -92,8 +92,22 @@ impl<'a> Additive<'a> {
     /// Chooses among the allowed terms by a step from a `near` fit, and fits them.
     fn refit(&self, near: &Ordinal, is_allowed: impl Fn(&Entry) -> bool) -> (Fit, Ordinal) {
         let effects = self.terms.design_effects(&[&near.residuals]);
-        let fit =
-            self.terms.choose(&self.terms.aim(near.working(), is_allowed), &effects, |_| true);
+        let aim = self.terms.aim(near.working(), is_allowed);
+        let mut fit = self.terms.choose(&aim, &effects, |_| true);
+        // Least squares can't see what a skewed column's values are worth, so they always enter.
+        let used = self.terms.used(&fit);
+        for (at, Entry { features, kind, .. }) in self.terms.entries.iter().enumerate() {
+            let has_values = self.terms.features[features[0]].basis.has_values();
+            if *kind == Kind::Line
+                && has_values
+                && used.contains(&features[0])
+                && !fit.chosen.contains(&at)
+            {
+                fit.chosen.push(at);
+                fit.weights.push(0.0);
+                fit.freedom += effects[at];
+            }
+        }
         let odds = self.levels.fit(&self.terms.chosen(&fit), &fit.weights, near);
         (fit, odds)
     }

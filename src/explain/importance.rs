@@ -62,7 +62,7 @@ pub fn importance(
     task::advance(1);
 
     let (rough, count) = rough_shares(study, settings)?;
-    let gap = total - rough.iter().map(|own| own.0).sum::<f64>();
+    let gap = total - sum(rough.iter().map(|own| own.0));
     // An estimate of I nats has a variance of about 1 - exp(-2 I), over the rows.
     let is_lacking = gap > 2.0 * (-(-2.0 * total).exp_m1() / folds.size()).sqrt();
     let uniques =
@@ -76,7 +76,7 @@ pub fn importance(
             (share - before).powi(2) / 4.0 + gap * gap * own * (1.0 - own) / (count + 1) as f64;
         let [down, up] = variances.map(|variance| reach * (variance + doubt).sqrt());
         let interval = [(share - down).max(0.0), share + up];
-        Importance { share, interval, unique: part.min(total), pvalue }
+        Importance { share, interval, unique: part.min(total).abs(), pvalue }
     };
     Ok(shared_out(cast, total, &rough, &uniques).into_iter().enumerate().map(row).collect())
 }
@@ -142,19 +142,26 @@ fn parts(study: &Study, players: &[usize], settings: &Settings) -> Result<Vec<f6
         Ok(information::of_sample(&sample, settings)?.information[0] + 1e-9)
     };
     let alone = task::map(players, alone).into_iter().collect::<Result<Vec<f64>>>()?;
-    let sum: f64 = alone.iter().sum();
-    Ok(alone.iter().map(|own| own / sum).collect())
+    let whole: f64 = alone.iter().sum();
+    Ok(alone.iter().map(|own| own / whole).collect())
 }
 
 /// The game's shares, brought to the `total`. What is lacking goes first to the players whose unique
 /// parts the game missed, and then to all in proportion.
 fn shared_out(cast: &Cast, total: f64, rough: &[Rough], uniques: &[Unique]) -> Vec<f64> {
-    let gap = (total - rough.iter().map(|own| own.0).sum::<f64>()).max(0.0);
-    let part = (gap / uniques.iter().map(|own| own.missed).sum::<f64>().max(1e-30)).min(1.0);
+    let gap = (total - sum(rough.iter().map(|own| own.0))).max(0.0);
+    let part = (gap / sum(uniques.iter().map(|own| own.missed)).max(1e-30)).min(1.0);
     let mut shares = Vec::from_iter(rough.iter().zip(uniques).map(|(a, b)| a.0 + part * b.missed));
     if shares.iter().all(|&share| share == 0.0) {
         cast.seats.iter().flatten().for_each(|&player| shares[player] = 1.0);
     }
-    let sum = shares.iter().sum::<f64>().max(1e-30);
-    shares.iter().map(|share| total * share / sum).collect()
+    let whole = sum(shares.iter().copied()).max(1e-30);
+    shares.iter().map(|share| total * share / whole).collect()
+}
+
+/// A sum whose rounding does not depend on the order of the players.
+fn sum(values: impl Iterator<Item = f64>) -> f64 {
+    let mut values = Vec::from_iter(values);
+    values.sort_by(f64::total_cmp);
+    values.iter().sum()
 }

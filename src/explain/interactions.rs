@@ -29,7 +29,7 @@ const LONGLIST: usize = 20;
 /// The chance of letting in any idle pair, and the adjusted p-value above which a pair counts as 0.
 const LEVEL: f64 = 0.05;
 /// The share of a gain that a few levels and logistic noise may fail to show. On products with
-/// Gaussian noise, from 0.1 to 1 nat, it is about a tenth.
+/// Gaussian noise, from 0.1 to 1 nat, they miss 2% to 9%.
 const UNSEEN: f64 = 0.1;
 
 #[derive(Debug, Clone, Copy)]

@@ -14,8 +14,11 @@ use crate::stats::linear::{add_scaled, dot, mean, product};
 
 /// So many levels resolve about 3 nats.
 const MAX_LEVELS: usize = 48;
-/// Of the normal prior that keeps a standardized coefficient finite where levels lie apart.
-const PRECISION: f64 = 0.01;
+/// A normal prior keeps a standardized coefficient finite where levels lie apart. This is its
+/// standard deviation, for each cut that the index has to span.
+const PRIOR: f64 = 10.0;
+/// The share that is added to each curvature, for terms that differ only by rounding.
+const DAMPING: f64 = 1e-6;
 const MAX_STEPS: usize = 25;
 
 /// An ordered target in a few levels, listed by place.
@@ -68,7 +71,8 @@ impl<'a> Levels<'a> {
     /// The fit of `terms`, from these first `weights` and the cuts of a `near` fit.
     pub fn fit(&self, terms: &[&[f32]], weights: &[f64], near: &Ordinal) -> Ordinal {
         let count = terms.len();
-        let prior = Vec::from_iter(terms.iter().map(|t| PRECISION * dot(t, t) / t.len() as f64));
+        let precision = (PRIOR * near.cuts.len().max(1) as f64).powi(-2);
+        let prior = Vec::from_iter(terms.iter().map(|t| precision * dot(t, t) / t.len() as f64));
         let at = |all: DVector<f64>| {
             let mut index = vec![0.0; self.folds.len()];
             terms.iter().zip(&all).for_each(|(term, &w)| add_scaled(&mut index, w as f32, term));
@@ -82,7 +86,7 @@ impl<'a> Levels<'a> {
             let (mut slopes, mut curvatures) = self.newton(terms, &best.1);
             for (term, prior) in prior.iter().enumerate() {
                 slopes[term] -= prior * best.2[term];
-                curvatures[(term, term)] += prior;
+                curvatures[(term, term)] += prior + DAMPING * curvatures[(term, term)];
             }
             let Some(step) = curvatures.cholesky().map(|root| root.solve(&slopes)) else { break };
             let mut tries = (0..12).map(|halved| at(&best.2 + &step / f64::from(1 << halved)));

@@ -99,6 +99,7 @@ ADDITIVE = {
     "a + b": (0, np.array, lambda x, e, rng: x[0] + x[1] + e),
     "exp(a + b)": (0.5, np.array, lambda x, e, rng: np.exp(x[0] + x[1] + e / 2)),
     "a sum of skewed columns": (0.3, np.exp, lambda x, e, rng: x[:3].sum(axis=0) + e / 2),
+    "a sum of very skewed columns": (0.4, np.exp, lambda x, e, rng: x[0] ** 2 + x[1] ** 2 + e / 3),
     "curves of correlated columns": (0.8, np.array, lambda x, e, rng: _curved(x) + e / 2),
     "a product, with proportional noise": (0, np.exp, lambda x, e, rng: x[0] * x[1] * np.exp(e)),
     "heavy-tailed noise": (0.5, np.array, lambda x, e, rng: _curved(x) + rng.standard_t(2, len(e))),
@@ -118,7 +119,7 @@ PLANTED = {
 
 
 def planted(rng, name, rows, columns=100, strengths=(0.5, 0.3, 0.2, 0.15, 0.1)):
-    """Curved effects, and pairs that act together with these strengths, among correlated columns."""
+    """Curved effects, and pairs that act together so strongly, among correlated columns."""
     X = _chain(rng, rows, columns, 0.5)
     places = rng.permutation(columns)
     pairs = places[3 : 3 + 2 * len(strengths)].reshape(-1, 2)

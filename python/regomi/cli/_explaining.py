@@ -1,4 +1,4 @@
-"""What `importance` and `interactions` do: read the file, call the library, and lay out the rows."""
+"""The work of `importance` and `interactions`: read a file, call the library, lay out rows."""
 
 from collections.abc import Sequence
 
