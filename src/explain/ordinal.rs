@@ -19,7 +19,9 @@ const MAX_LEVELS: usize = 48;
 const PRIOR: f64 = 10.0;
 /// The share that is added to each curvature, for terms that differ only by rounding.
 const DAMPING: f64 = 1e-6;
-const MAX_STEPS: usize = 25;
+const MAX_STEPS: usize = 50;
+/// A cut that all its rows have left far behind has hardly any curvature, and takes a vast step.
+const MAX_HALVINGS: usize = 30;
 
 /// An ordered target in a few levels, listed by place.
 pub struct Levels<'a> {
@@ -89,7 +91,7 @@ impl<'a> Levels<'a> {
                 curvatures[(term, term)] += prior + DAMPING * curvatures[(term, term)];
             }
             let Some(step) = curvatures.cholesky().map(|root| root.solve(&slopes)) else { break };
-            let mut tries = (0..12).map(|halved| at(&best.2 + &step / f64::from(1 << halved)));
+            let mut tries = (0..MAX_HALVINGS).map(|halved| at(&best.2 + &step / f64::from(1 << halved)));
             // Cuts that have crossed give NaN, which is no better.
             let Some(better) = tries.find(|tried| tried.0 >= best.0 - 1e-3) else { break };
             best = better;

@@ -137,7 +137,7 @@ def _heights(data: Any, sample: Sample, known: NDArray[np.bool_]) -> tuple[NDArr
 def _text(value: object) -> str:
     if isinstance(value, float):
         value = f"{value:,.0f}" if 1e3 <= abs(value) < 1e9 else f"{value:.3g}"
-    return label(value, 20)
+    return label(str(value).removesuffix(" 00:00:00"), 20)
 
 
 def _name(data: Any, sample: Sample) -> str:
