@@ -35,7 +35,7 @@ def report() -> None:
     page = regomi.report(rdataset("modeldata", "wa_churn"), "churn", title="Which customers leave")
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        tab = browser.new_page(viewport={"width": 1240, "height": 700})
+        tab = browser.new_page(viewport={"width": 1240, "height": 624})
         tab.set_content(page.html)
         tab.screenshot(path=FIGURES / "report.png")
 
