@@ -19,10 +19,10 @@ import regomi
 from regomi.sklearn import (
     InformationSelector,
     MRMRSelector,
-    _Features,
     mutual_info_classif,
     mutual_info_regression,
 )
+from regomi.sklearn._features import Features
 
 FUNCTIONS = [mutual_info_regression, mutual_info_classif]
 
@@ -141,7 +141,13 @@ def test_any_features_get_bounded_scores_and_a_selection(X):
 
 # Some checks have a target that is pure noise.
 @pytest.mark.filterwarnings("ignore:No features were selected")
-@parametrize_with_checks([MRMRSelector(2), InformationSelector()])
+@parametrize_with_checks(
+    [MRMRSelector(2), InformationSelector()],
+    expected_failed_checks=lambda _: {
+        f"check_sample_weight_equivalence_on_{kind}_data": "they are not counts of repeated rows"
+        for kind in ("dense", "sparse")
+    },
+)
 def test_the_selector_is_an_estimator(estimator, check):
     check(estimator)
 
@@ -259,14 +265,14 @@ def test_mrmr_keeps_a_feature_that_only_shares_something_with_an_earlier_one(rng
 
 def test_a_feature_on_several_branches_of_another_is_no_near_copy(rng):
     instalment, months = rng.lognormal(0, 0.5, 2_000), rng.choice([1, 2, 4], 2_000)
-    features = _Features(np.column_stack([instalment, instalment * months]), "auto")
+    features = Features(np.column_stack([instalment, instalment * months]), "auto")
     # In logarithms, the months hold 0.32 of a variance of 0.57.
     assert features.new_beside(0, {})[1] == pytest.approx(0.56, abs=0.06)
 
 
 def test_a_feature_is_no_near_copy_of_a_flag_that_it_fixes(rng):
     x, weak = rng.normal(size=(2, 2_000))
-    features = _Features(np.column_stack([x > 0, x, weak]), "auto")
+    features = Features(np.column_stack([x > 0, x, weak]), "auto")
     # The flag holds ln 2 of x's information, which is a squared score of 1 - exp(-2 ln 2).
     assert features.new_beside(0, {}) == pytest.approx([0, 0.25, 1], abs=0.03)
     assert features.new_beside(1, {}) == pytest.approx([0, 0, 1], abs=0.03)

@@ -1,18 +1,23 @@
 """Sampling weights: an estimate is the population's, and the evidence is the sample's."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse, special, stats
+from sklearn.linear_model import LinearRegression
+from sklearn.pipeline import make_pipeline
 
 import regomi
 from cases.surveys import CONDITIONS, DESIGNS, PAIRS, SETS, surveyed
 from checks import assert_level, assert_mean, assert_rare
+from regomi.sklearn import InformationSelector, MRMRSelector, mutual_info_regression
 from strategies import bent, tables
 
 FEWER = settings(max_examples=settings().max_examples // 3)
@@ -193,3 +198,52 @@ def test_what_takes_no_weights_says_so():
         regomi.mutual_info(x, y, weights=["a", "b"] * 50)
     with pytest.raises(ValueError, match="all are 0"):
         regomi.entropy(x, weights=0 * weights)
+
+
+@pytest.fixture(scope="module")
+def survey():
+    """Only the sampling links `made` with `y`, and `true` has a correlation of 0.45 with it."""
+
+    def draw(n, rng):
+        made, true, noise = rng.normal(size=(3, n))
+        return made, true + 2 * noise, true
+
+    (made, y, true), weights = surveyed(draw, "by both", 800, np.random.default_rng(0))
+    return pd.DataFrame({"made": made, "true": true, "y": y, "w": weights})
+
+
+def test_scikit_learn_routes_the_weights(survey):
+    table, y = survey[["made", "true"]], survey.y
+    assert mutual_info_regression(table, y).argmax() == 0
+    assert mutual_info_regression(table, y, sample_weight=survey.w).argmax() == 1
+    assert MRMRSelector(1).fit(table, y, sample_weight=survey.w).order_.tolist() == [1]
+    with sklearn.config_context(enable_metadata_routing=True):
+        steps = InformationSelector(level=0.001), LinearRegression()
+        pipeline = make_pipeline(*(step.set_fit_request(sample_weight=True) for step in steps))
+        assert pipeline.fit(table, y, sample_weight=survey.w)[0].order_.tolist() == [1]
+
+
+def test_shares_and_the_report_are_those_of_the_population(survey):
+    shares = regomi.importance(survey, "y", weights="w").set_index("feature")["share"]
+    noise = 4 / np.sqrt(800)
+    assert shares["true"] == pytest.approx(np.log(1.25) / 2, abs=0.45 * noise)
+    assert abs(shares["made"]) < noise**2
+    page = regomi.report(survey, "y", weights="w").html
+    assert "The rows are weighted" in page
+    assert page.index("true") < page.index("made")
+
+
+def test_the_commands_take_a_column_of_weights(survey, run):
+    survey.to_csv("survey.csv", index=False)
+    found = run("rank", "survey.csv", "--target", "y", "--weights", "w", "--format", "json")
+    rows = json.loads(found.out)
+    assert [row["x"] for row in rows] == ["true", "made"]
+    assert rows[0]["info"] == pytest.approx(
+        regomi.mutual_info(survey.true, survey.y, weights=survey.w)
+    )
+    assert "weighted by w" in found.err
+    for command in "select", "importance", "interactions", "report":
+        assert run(command, "survey.csv", "--target", "y", "--weights", "w").status == 0
+    for command in ["pairs"], ["entropy"], ["info", "made", "y"]:
+        assert run(command[0], "survey.csv", *command[1:], "--weights", "w").status == 0
+    assert "takes no --weights" in run("network", "survey.csv", "--weights", "w").err

@@ -111,7 +111,12 @@ def select(
     question: Question, count: int | None, all: bool, level: float, options: Options, runner: Runner
 ) -> Selection: ...
 def importance(
-    question: Question, players: list[list[int]], level: float, options: Options, runner: Runner
+    question: Question,
+    players: list[list[int]],
+    level: float,
+    unique: bool,
+    options: Options,
+    runner: Runner,
 ) -> _Floats: ...
 def interactions(
     question: Question, top: int, level: float, options: Options, runner: Runner

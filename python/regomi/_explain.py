@@ -14,6 +14,7 @@ from regomi._input.options import (
     checked,
     confidence,
     explained,
+    flag,
     integer,
 )
 from regomi._input.questions import Asked, ask, place_of
@@ -32,6 +33,7 @@ def importance(
     sets: Mapping[Any, Any] | None = None,
     given: Any = None,
     level: float = 0.95,
+    unique: bool = True,
     groups: Any = None,
     weights: Any = None,
     executor: Executor | None = None,
@@ -58,6 +60,8 @@ def importance(
         feature adds to that.
     level
         The chance that a share's interval holds its true value.
+    unique
+        False leaves `unique` and `pvalue` NaN. They can take most of the time.
     executor
         Runs blocks of the columns' `alone` elsewhere, such as on a cluster, with the same result.
 
@@ -86,7 +90,10 @@ def importance(
     asked = _ask(table, target, given, groups, weights)
     [question], (names, players) = asked.questions, _players(asked.firsts[0], sets)
     with reporting(progress, "steps") as report:
-        found = _core.importance(question, players, level, options, options.runner(report))
+        runner = options.runner(report)
+        found = _core.importance(question, players, level, flag("unique", unique), options, runner)
+    if not unique:
+        found[:, 3:] = np.nan
     alone = np.empty((len(players), 1))
     singles = [at for at, own in enumerate(players) if len(own) == 1]
     if singles:

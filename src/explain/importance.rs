@@ -39,6 +39,7 @@ pub fn importance(
     question: &Question,
     players: &[Vec<usize>],
     level: f64,
+    wants_unique: bool,
     settings: &Settings,
 ) -> Result<Vec<Importance>> {
     let is_known = |own: &Vec<usize>| own.iter().all(|&at| at < question.x.len());
@@ -65,8 +66,11 @@ pub fn importance(
     let gap = total - sum(rough.iter().map(|own| own.0));
     // An estimate of I nats has a variance of about 1 - exp(-2 I), over the rows.
     let is_lacking = gap > 2.0 * (-(-2.0 * total).exp_m1() / folds.size()).sqrt();
-    let uniques =
-        uniques(study, if is_lacking && total > 0.0 { gap / total } else { 0.0 }, settings);
+    let uniques = if wants_unique {
+        uniques(study, if is_lacking && total > 0.0 { gap / total } else { 0.0 }, settings)
+    } else {
+        vec![Unique::default(); players.len()]
+    };
     let reach = reach(sample.groups.as_ref().map_or(folds.len(), |all| all.len()) - 1, level)?;
     let row = |(player, share): (usize, f64)| {
         let ((before, variances), Unique { part, pvalue, .. }) = (rough[player], uniques[player]);

@@ -22,12 +22,15 @@ fn importance<'py>(
     question: QuestionArg<'py>,
     players: Vec<Vec<usize>>,
     level: f64,
+    unique: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Rows<'py>> {
     let (copied, settings) = (question.copy()?, options.settings()?);
     let found = runner.run(py, move || {
-        copied.ask_with(true, |question| explain::importance(question, &players, level, &settings))
+        copied.ask_with(true, |question| {
+            explain::importance(question, &players, level, unique, &settings)
+        })
     })?;
     let rows = found
         .iter()

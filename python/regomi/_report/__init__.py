@@ -39,6 +39,7 @@ def report(
     target: Any = None,
     *,
     groups: Any = None,
+    weights: Any = None,
     time: Any = None,
     title: str | None = None,
     base: float | None = None,
@@ -85,4 +86,4 @@ def report(
         from regomi._report.findings import Findings
         from regomi._report.page import render
     with reporting(progress, "report") as tell:
-        return Page(render(Findings(table, target, groups, time, options, tell), title))
+        return Page(render(Findings(table, target, groups, weights, time, options, tell), title))

@@ -82,7 +82,10 @@ def drivers(
     stages: Stages,
 ) -> Drivers:
     """For features of which the strongest by itself is first."""
-    rows, weights = thinning
+    rows, thinned_by = thinning
+    weights = thinned_by
+    if keywords["weights"] is not None:
+        weights = keywords["weights"][rows] * (1 if thinned_by is None else thinned_by)
 
     def table(variables: list[Variable]) -> Sample:
         return sample_of(variables).at(rows)
@@ -98,7 +101,10 @@ def drivers(
     ]
     seen = list(dict.fromkeys([*(each for pair in pairs for each in pair[:2]), *ranked]))
     seen = seen[:_MOST_COLUMNS]
-    found = importance(table(seen), goal, progress=stages.start("shares"), **keywords)
+    progress = stages.start("shares")
+    found = importance(table(seen), goal, unique=False, progress=progress, **keywords)
     columns = (found[name] for name in ("feature", "share", "low", "high"))
     shares = [Share(seen[at], *values) for at, *values in zip(*columns, strict=True)]
-    return Drivers(shares, pairs, len(ranked) - len(seen), None if weights is None else len(rows))
+    return Drivers(
+        shares, pairs, len(ranked) - len(seen), None if thinned_by is None else len(rows)
+    )

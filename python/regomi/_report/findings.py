@@ -10,6 +10,7 @@ from regomi._input.copies import repeated_rows
 from regomi._input.options import Options, Report
 from regomi._input.questions import by_name, one_column
 from regomi._input.samples import FEWEST_ROWS, read_together
+from regomi._input.weights import weighed
 from regomi._report.drivers import MOST_ROWS, Drivers, drivers, thinned
 from regomi._report.formulas import fixing_sets
 from regomi._report.identifiers import is_identifier
@@ -36,6 +37,7 @@ class Findings:
         table: Any,
         target: Any,
         groups: Any,
+        weights: Any,
         time: Any,
         options: Options,
         progress: Report | None,
@@ -49,7 +51,7 @@ class Findings:
         }
         self.odd: list[Remark] = []
         """The columns that can't be read."""
-        self._read(table, target, groups, time)
+        self._read(table, target, groups, weights, time)
         self.apart = list(self.odd)
         self.stages = Stages(progress, self._costs())
         features, numbering = self._sort_out()
@@ -82,14 +84,15 @@ class Findings:
         """So much information as a share of the target's entropy, or NaN for an amount."""
         return float(np.minimum(info / self._entropy, 1))
 
-    def _read(self, table: Any, target: Any, groups: Any, time: Any) -> None:
+    def _read(self, table: Any, target: Any, groups: Any, weights: Any, time: Any) -> None:
         arguments = {"table": with_odd_columns(table, _LIMIT), "groups": groups}
         arguments |= {} if target is None else {"target": target}
-        arguments, times = read_time(arguments, time, _LIMIT)
+        arguments, times = read_time(arguments | {"weights": weights}, time, _LIMIT)
         samples, is_batch = read_together(by_name(arguments, _LIMIT), _LIMIT)
         if is_batch:
             raise ValueError("table must have 1 or 2 dimensions, not 3")
-        [[self._table, labels, *goals]] = samples
+        [self._table, labels, *goals], own = weighed(samples[0])
+        shares = None if own is None else own.astype(float)
         self.rows = self._table.rows
         if self.rows < FEWEST_ROWS:
             raise ValueError(f"a report needs {FEWEST_ROWS} rows, and table has {self.rows}")
@@ -108,7 +111,7 @@ class Findings:
             self.target = Variable(name, goal.sources[0], is_target=True)
             if why := why_idle(self.target):
                 raise ValueError(f"the target {why}")
-            self._entropy = self.options.in_unit(np.array([entropy_of(self.target)]))
+            self._entropy = self.options.in_unit(np.array([entropy_of(self.target, shares)]))
         self.width = len(names) + len(goals)
         if self.width < 2:
             raise ValueError("a report needs two columns, and table has one")
@@ -119,8 +122,8 @@ class Findings:
         grouping = one_column(labels)
         units = Variable("", labels.sources[0]) if grouping else None
         self.groups = len(units.counts) if units else 0
-        self.counting = Rows(groups=units.levels if units else None, seed=self.options.seed)
-        self._keywords["groups"] = labels if grouping else None
+        self.counting = Rows(shares, units.levels if units else None, self.options.seed)
+        self._keywords |= {"groups": labels if grouping else None, "weights": shares}
         self._time = False if time is False else times
         self.is_series = (
             time is not False and order_in_time(self._table, times, grouping) is not None

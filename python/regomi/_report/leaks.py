@@ -32,9 +32,10 @@ _NEAR, _FEWEST_NEAR = 0.05, 20
 _MOST_NAMED = 3
 
 
-def entropy_of(target: Variable) -> float:
+def entropy_of(target: Variable, weights: NDArray[Any] | None) -> float:
     """In nats. An amount has no bound on what may be known of it, and gets NaN."""
-    shares = target.counts / target.known
+    masses = np.bincount(target.levels, weights)[: len(target.counts)]
+    shares = masses / masses.sum()
     return math.nan if target.has_many_values else float(-(shares * np.log(shares)).sum())
 
 

@@ -24,7 +24,7 @@ from regomi.cli.read import Table, read_table
 from regomi.cli.read.names import find_columns
 
 Choice = Callable[[list[str], list[str]], list[list[str]]]
-"""Makes lists of a file's names. It is also told which are taken, as groups or times."""
+"""Makes lists of a file's names. It is also told which are taken, as groups, times or weights."""
 
 _DAY_MICROSECONDS = 86_400e6
 
@@ -48,7 +48,7 @@ class Analysis:
         self._writing = writing
         self._keywords = estimator.keywords()
         self._options = checked(self._keywords)
-        self._groups = groups
+        self._groups, self._weights = groups, self._keywords.pop("weights", None)
         if timing and timing.no_time and timing.time is not None:
             raise ValueError("give --time or --no-time, not both")
         self._timing = None if timing is None or timing.no_time else timing
@@ -132,6 +132,8 @@ class Analysis:
         self._results.draw(lambda: regomi.plot.gains(found, top=self._writing.top or 30))
 
     def network(self, selection: Selection, max_lag: int, level: float) -> None:
+        if self._weights is not None:
+            raise ValueError("a network of time series takes no --weights")
         [table] = self._read(
             lambda names, labels: [chosen_columns(selection, names, labels, fewest=1)]
         )
@@ -228,25 +230,24 @@ class Analysis:
             chosen[:] = self._chosen(choose, names)
             return list(chain(*chosen))
 
-        dated = bool(self._timing and not self._timing.time)
+        dated = bool(self._timing and not self._timing.time and self._weights is None)
         with self._results.progress("Reading"):
             table = read_table(self._file, self._reading, all_chosen, dated=dated)
         return self._frames(table, chosen)
 
     def _chosen(self, choose: Choice, names: list[str]) -> list[list[str]]:
-        """The lists that `choose` makes, and then those of --groups and --time."""
+        """The lists that `choose` makes, and then those of --groups, --time and --weights."""
         time = self._timing and self._timing.time
-        labels = [] if self._groups is None else find_columns([self._groups], names)
-        if len(labels) > 1:
-            raise ValueError("--groups takes one column")
-        times = find_columns([time], names) if time else []
-        if len(times) > 1:
-            raise ValueError("--time takes one column")
-        return [*choose(names, labels + times), labels, times]
+        taken = []
+        for option, name in ("groups", self._groups), ("time", time), ("weights", self._weights):
+            taken.append(find_columns([name], names) if name else [])
+            if len(taken[-1]) > 1:
+                raise ValueError(f"--{option} takes one column")
+        return [*choose(names, list(chain(*taken))), *taken]
 
     def _frames(self, table: Table, chosen: list[list[str]]) -> list[pl.DataFrame]:
-        """Sets the groups and the time aside, and says how the file was read."""
-        *frames, labels, times = [
+        """Sets the groups, the time and the weights aside, and says how the file was read."""
+        *frames, labels, times, weights = [
             pl.DataFrame({name: table.columns[name] for name in part}) for part in chosen
         ]
         if (rows := frames[0].height) < FEWEST_ROWS:
@@ -255,6 +256,9 @@ class Analysis:
         if labels.width:
             self._keywords["groups"] = labels
             notes.append(f"The rows are in {labels.n_unique():,} groups, by {labels.columns[0]}.")
+        if weights.width:
+            self._keywords["weights"] = weights
+            notes.append(f"The rows are weighted by {weights.columns[0]}.")
         if times.width:
             self._keywords["time"] = times
         elif table.dates is not None:

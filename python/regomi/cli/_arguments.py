@@ -66,6 +66,8 @@ class Reading:
 class Keywords:
     """The keywords that all functions take. Those left out keep the library's defaults."""
 
+    weights: str | None = None
+    """A column of sampling weights, as a survey has. Results are then those of the population."""
     base: float | None = None
     """The base of the logarithm: 2 gives bits. The default gives nats."""
     nan_policy: NanPolicy | None = None

@@ -27,7 +27,7 @@ class Reporting(Analysis):
             )
         else:
             table, goal, _ = self._read_against(target, selection, [])
-        groups, time = self._keywords.get("groups"), self._keywords.get("time")
+        groups, weights, time = map(self._keywords.get, ("groups", "weights", "time"))
         # The page may be passed on, so it names the file without its folders.
         name = self._file.name if self._file != STDIN else None
         first, *others = self._how_read
@@ -35,7 +35,7 @@ class Reporting(Analysis):
         notes += [line for line in others if line.strip().startswith("note:")]
         with self._results.progress("Measuring") as progress:
             tell = progress if callable(progress) else None
-            found = Findings(table, goal, groups, time, self._options, tell)
+            found = Findings(table, goal, groups, weights, time, self._options, tell)
             page = Page(render(found, title or name, notes))
         if output == STDIN:
             sys.stdout.write(page.html)

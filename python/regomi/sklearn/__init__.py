@@ -14,7 +14,15 @@ from regomi._input.samples import FEWEST_ROWS, NO_LIMIT, Sample, read
 from regomi._ranked import Ranked
 from regomi._run.extras import needs_extra
 from regomi._select import Mode, select
-from regomi._tables import scores
+from regomi.sklearn._features import (
+    NEAR_COPY,
+    Features,
+    as_labels,
+    categorical,
+    is_frame,
+    keywords_of,
+    vector,
+)
 
 with needs_extra("sklearn"):
     from joblib import effective_n_jobs
@@ -28,10 +36,6 @@ with needs_extra("sklearn"):
 
 __all__ = ["InformationSelector", "MRMRSelector", "mutual_info_classif", "mutual_info_regression"]
 
-_MOST_NEIGHBOURS = 1_000
-# A feature is a near-copy as far as less than this share of it is new.
-_NEAR_COPY = 0.2
-
 
 def mutual_info_regression(
     X: Any,
@@ -42,6 +46,7 @@ def mutual_info_regression(
     copy: bool = True,
     random_state: Any = None,
     n_jobs: int | None = None,
+    sample_weight: Any = None,
 ) -> NDArray[np.float64]:
     """The information between each feature and a numeric target, in nats.
 
@@ -64,6 +69,8 @@ def mutual_info_regression(
         An int or a `RandomState`, for breaking ties. None is a fixed seed, so results repeat.
     n_jobs
         Threads, counted as in scikit-learn: None is one, and -1 is all.
+    sample_weight
+        Sampling weights, as `weights` is elsewhere in regomi. They are not counts of repeated rows.
 
     Examples
     --------
@@ -75,9 +82,9 @@ def mutual_info_regression(
     array([0, 1, 2, 3, 4])
     """
     flag("copy", copy)
-    target = _categorical(y) or read(_vector(y, "numeric"), "y")
-    keywords = _keywords(n_neighbors, random_state, n_jobs, target.rows)
-    return _Features(X, discrete_features).scores(target, keywords)
+    target = categorical(y) or read(vector(y, "numeric"), "y")
+    keywords = keywords_of(n_neighbors, random_state, n_jobs, sample_weight, target.rows)
+    return Features(X, discrete_features).scores(target, keywords)
 
 
 def mutual_info_classif(
@@ -89,6 +96,7 @@ def mutual_info_classif(
     copy: bool = True,
     random_state: Any = None,
     n_jobs: int | None = None,
+    sample_weight: Any = None,
 ) -> NDArray[np.float64]:
     """The information between each feature and a class, in nats.
 
@@ -103,13 +111,13 @@ def mutual_info_classif(
     array([False, False,  True,  True])
     """
     flag("copy", copy)
-    target = _categorical(y)
+    target = categorical(y)
     if target is None:
-        classes = _vector(y, None)
+        classes = vector(y, None)
         check_classification_targets(classes)
         target = read(classes, "y")
-    keywords = _keywords(n_neighbors, random_state, n_jobs, target.rows)
-    return _Features(X, discrete_features).scores(_as_labels(target, np.array([True])), keywords)
+    keywords = keywords_of(n_neighbors, random_state, n_jobs, sample_weight, target.rows)
+    return Features(X, discrete_features).scores(as_labels(target, np.array([True])), keywords)
 
 
 class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
@@ -123,7 +131,7 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Any) -> Any:
         """Keeps the chosen features."""
-        if not _is_frame(X):
+        if not is_frame(X):
             return super().transform(X)
         # scikit-learn would first make one array of all the columns, which dates don't allow.
         mask = self.get_support()
@@ -151,11 +159,15 @@ class _Selector(SelectorMixin, BaseEstimator):  # type: ignore[misc]
         tags.transformer_tags.preserves_dtype = ["float64", "float32"]
         return tags
 
-    def _read(self, X: Any, y: Any) -> tuple["_Features", Sample, InfoKeywords]:
+    def _read(self, X: Any, y: Any, weights: Any) -> tuple["Features", Sample, InfoKeywords]:
         validate_data(self, X, y, skip_check_array=True)
-        features = _Features(X, self.discrete_features)
-        target = _categorical(y) or read(_vector(y, None), "y")
-        return features, target, _keywords(None, self.random_state, self.n_jobs, target.rows)
+        features = Features(X, self.discrete_features)
+        target = categorical(y) or read(vector(y, None), "y")
+        return (
+            features,
+            target,
+            keywords_of(None, self.random_state, self.n_jobs, weights, target.rows),
+        )
 
     def _get_support_mask(self) -> NDArray[np.bool_]:
         check_is_fitted(self, "order_")
@@ -221,9 +233,10 @@ class InformationSelector(_Selector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any, groups: Any = None) -> Self:
-        """Chooses the features. `groups` has a label for each row, as in `GroupKFold`."""
-        features, target, keywords = self._read(X, y)
+    def fit(self, X: Any, y: Any, groups: Any = None, sample_weight: Any = None) -> Self:
+        """Chooses the features. `groups` has a label for each row, as in `GroupKFold`, and
+        `sample_weight` a sampling weight."""
+        features, target, keywords = self._read(X, y, sample_weight)
         if target.rows < FEWEST_ROWS:
             raise ValueError(f"a selection needs {FEWEST_ROWS} rows, not n_samples={target.rows}")
         kept = self._always()
@@ -238,6 +251,7 @@ class InformationSelector(_Selector):
             mode=self.mode,
             level=self.level,
             groups=groups if groups is None else replace(read(groups, "groups"), index=None),
+            weights=keywords.get("weights"),
             rng=keywords.get("rng", 0),
             workers=keywords["workers"],
         )
@@ -306,138 +320,18 @@ class MRMRSelector(_Selector):
         self.random_state = random_state
         self.n_jobs = n_jobs
 
-    def fit(self, X: Any, y: Any) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         """Chooses the features. The cost is that of `n_features` calls of `regomi.scores`."""
         wanted = integer("n_features", self.n_features, at_least=1)
-        features, target, keywords = self._read(X, y)
+        features, target, keywords = self._read(X, y, sample_weight)
         relevance = features.scores(target, keywords)
         new = np.ones(features.count)
         order = [int(relevance.argmax())]
         while len(order) < min(wanted, features.count):
             new = np.minimum(new, features.new_beside(order[-1], keywords))
-            merit = relevance * np.minimum(1, new / _NEAR_COPY) ** 4
+            merit = relevance * np.minimum(1, new / NEAR_COPY) ** 4
             merit[order] = -1
             order.append(int(np.lexsort((-new, -merit))[0]))
         self.scores_ = relevance
         self.order_ = np.array(order)
         return self
-
-
-class _Features:
-    """A feature matrix of any kind that scikit-learn takes, with its labels marked."""
-
-    def __init__(self, X: Any, discrete: Any) -> None:
-        if not _is_frame(X):
-            # Left to NumPy, a list with a word in it would become all strings.
-            has_words = isinstance(X, list | tuple) and np.asarray(X).dtype.kind in "SU"
-            X = check_array(
-                np.array(X, object) if has_words else X,
-                accept_sparse="csc",
-                dtype=None,
-                ensure_all_finite=False,
-                input_name="X",
-            )
-            X = X.astype(object) if X.dtype.kind in "SU" else X
-        self._rows, self.count = X.shape
-        self._sparse: Any = X if issparse(X) else None
-        sources = [source.parsed() for source in read(X, "X", NO_LIMIT).sources]
-        self.sample = _as_labels(Sample("X", sources, self._rows), self._mask(discrete))
-
-    def scores(self, target: Sample, keywords: InfoKeywords) -> NDArray[np.float64]:
-        """A feature that is nearly always missing says nothing, and gets 0."""
-        if target.rows == self._rows < FEWEST_ROWS:
-            return np.zeros(self.count)
-        return np.nan_to_num(np.asarray(scores(self.sample, target, **keywords), np.float64))
-
-    def new_beside(self, index: int, keywords: InfoKeywords) -> NDArray[np.float64]:
-        """For each feature, 1 - r^2, where r is how nearly the one at `index` fixes it."""
-        taken, keywords = self.sample.only([index]), keywords | {"nan_policy": "value"}
-        known = Ranked(taken.columns()[0])
-        new = 1 - self.scores(taken, keywords | {"normalize": True}) ** 2
-        # A score is also 1 where a feature fixes the other. Its own entropy tells the two apart.
-        for at in np.flatnonzero(new < _NEAR_COPY).tolist():
-            own = self.sample.only([at])
-            shared, whole = (mutual_info(own, other, **keywords) for other in (taken, own))
-            new[at] = 1 - np.expm1(-2 * shared) / np.expm1(-2 * max(whole, shared))
-            # A few thin branches score as high as one, though which branch a row is on is new.
-            new[at] = max(new[at], _unexplained(Ranked(own.columns()[0]), known))
-        return new
-
-    def _mask(self, discrete: Any) -> NDArray[np.bool_]:
-        if isinstance(discrete, bool | np.bool_):
-            return np.full(self.count, discrete)
-        if isinstance(discrete, str) and discrete == "auto":
-            if self._sparse is None:
-                return np.zeros(self.count, bool)
-            # As labels, weights such as tf-idf would all differ, and say nothing.
-            fractional = self._sparse.copy()
-            fractional.data = np.nan_to_num(fractional.data, posinf=0, neginf=0) % 1 != 0
-            return np.ravel(fractional.sum(axis=0) == 0).astype(bool)
-        given = np.asarray(discrete)
-        if given.dtype == bool and given.shape == (self.count,):
-            return given
-        are_indices = given.ndim == 1 and (given.dtype.kind in "iu" or not given.size)
-        if not are_indices or not ((given >= -self.count) & (given < self.count)).all():
-            raise ValueError(
-                f'discrete_features must be "auto", True, False, or a mask or indices for '
-                f"{self.count} features, not {discrete!r}"
-            )
-        mask = np.zeros(self.count, bool)
-        mask[given.astype(np.intp)] = True
-        return mask
-
-
-def _unexplained(feature: Ranked, known: Ranked) -> float:
-    """1 less the correlation ratio of a feature's ranks on about sqrt(n) bins of another."""
-    if feature.column.nominal or len(feature.counts) < 2:
-        return 0.0
-    count = min(math.isqrt(len(known.levels)), np.iinfo(np.uint8).max)
-    bins = (known.levels if known.column.nominal else known.bins(count))[feature.present]
-    ranks = feature.shares()[feature.present]
-    means = np.bincount(bins, ranks)[bins] / np.bincount(bins)[bins]
-    return float(np.var(ranks - means) / np.var(ranks))
-
-
-def _is_frame(X: Any) -> bool:
-    """Whether it is a data frame, other than one that scikit-learn takes for a sparse matrix."""
-    if hasattr(X, "iloc") and X.ndim == 2:
-        return not all(hasattr(dtype, "fill_value") for dtype in X.dtypes)
-    return hasattr(X, "columns")
-
-
-def _vector(y: Any, dtype: str | None) -> Any:
-    return check_array(column_or_1d(y, warn=True), ensure_2d=False, dtype=dtype, input_name="y")
-
-
-def _categorical(y: Any) -> Sample | None:
-    """The target if it is categorical. As an array it would be its labels, which may be numbers."""
-    if not any(hasattr(y, mark) for mark in ("iloc", "categories", "null_count", "schema")):
-        return None
-    target = read(y, "y")
-    source, *others = target.sources
-    if others or not source.categories or source.is_text:
-        return None
-    if len(source.values) < target.rows:
-        raise ValueError("Input y contains NaN.")
-    return replace(target, index=None)
-
-
-def _as_labels(sample: Sample, mask: NDArray[np.bool_]) -> Sample:
-    sources = [
-        source._replace(unordered=True) if is_label else source
-        for source, is_label in zip(sample.sources, mask, strict=True)
-    ]
-    return replace(sample, sources=sources)
-
-
-def _keywords(n_neighbors: Any, random_state: Any, n_jobs: Any, rows: int) -> InfoKeywords:
-    keywords: InfoKeywords = {"workers": effective_n_jobs(n_jobs)}
-    if n_neighbors is not None:
-        keywords["k"] = min(
-            integer("n_neighbors", n_neighbors, at_least=1), rows - 1, _MOST_NEIGHBOURS
-        )
-    if isinstance(random_state, np.random.RandomState):
-        keywords["rng"] = int(random_state.randint(2**32, dtype=np.uint32))
-    elif random_state is not None:
-        keywords["rng"] = integer("random_state", random_state, at_least=0, at_most=2**64 - 1)
-    return keywords
