@@ -1,6 +1,5 @@
 """Feature selection for scikit-learn: its two scoring functions, and two selectors."""
 
-import math
 from dataclasses import replace
 from typing import Any, Self
 
@@ -8,10 +7,8 @@ import narwhals.stable.v2 as nw
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._information import mutual_info
 from regomi._input.options import InfoKeywords, flag, integer
-from regomi._input.samples import FEWEST_ROWS, NO_LIMIT, Sample, read
-from regomi._ranked import Ranked
+from regomi._input.samples import FEWEST_ROWS, Sample, read
 from regomi._run.extras import needs_extra
 from regomi._select import Mode, select
 from regomi.sklearn._features import (
@@ -25,12 +22,10 @@ from regomi.sklearn._features import (
 )
 
 with needs_extra("sklearn"):
-    from joblib import effective_n_jobs
-    from scipy.sparse import issparse
     from sklearn import get_config
     from sklearn.base import BaseEstimator
     from sklearn.feature_selection import SelectorMixin
-    from sklearn.utils import Tags, check_array, column_or_1d
+    from sklearn.utils import Tags, check_array
     from sklearn.utils.multiclass import check_classification_targets
     from sklearn.utils.validation import check_is_fitted, validate_data
 
