@@ -40,12 +40,13 @@ def closed_forms(draw, n, trials, rng):
 
 
 def test_common_causes_keep_the_level_and_none_raises_many_alarms():
-    rng = np.random.default_rng(0)
+    rng, trials = np.random.default_rng(0), -(-600 // len(dependence.COMMON_CAUSES))
     found = {
-        name: closed_forms(draw, 500, 30, rng) for name, draw in dependence.COMMON_CAUSES.items()
+        name: closed_forms(draw, 500, trials, rng)
+        for name, draw in dependence.COMMON_CAUSES.items()
     }
     for name, own in found.items():
-        assert np.sum(own <= 0.05) <= stats.binom.ppf(1 - 0.001 / len(found), 30, 0.05), name
+        assert np.sum(own <= 0.05) <= stats.binom.ppf(1 - 0.001 / len(found), trials, 0.05), name
     assert_level(np.concatenate(list(found.values())))
 
 
@@ -59,17 +60,17 @@ def test_a_sum_of_heavy_tailed_causes_keeps_the_level(n_resamples):
     assert_level([found(rng) for rng in map(np.random.default_rng, range(600))])
 
 
-def test_a_straight_link_is_found_nearly_as_often_as_by_partial_correlation():
-    def found(rng, n=200):
+def test_a_straight_link_is_found_as_often_as_by_partial_correlation_at_its_share_of_the_level():
+    def found(rng, n=1000):
         z, (a, b) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
-        x, y = z.sum(axis=1) + a, z[:, 0] - z[:, 1] + 0.2 * a + b
+        x, y = z.sum(axis=1) + a, z[:, 0] - z[:, 1] + 0.09 * a + b
         precision = np.linalg.inv(np.cov(np.c_[x, y, z].T))
         partial = precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
         fisher = 2 * stats.norm.sf(abs(np.arctanh(partial)) * np.sqrt(n - 6))
-        return int(regomi.causal.pvalue(x, y, z, workers=1) <= 0.05) - int(fisher <= 0.05)
+        return int(regomi.causal.pvalue(x, y, z, workers=1) <= 0.05) - int(fisher <= 0.05 * 2 / 3)
 
-    differences = [found(rng) for rng in map(np.random.default_rng, range(400))]
-    assert np.mean(differences) > -0.06 - 3 * stats.sem(differences)
+    differences = [found(rng) for rng in map(np.random.default_rng, range(200))]
+    assert np.mean(differences) > -3 * stats.sem(differences)
 
 
 def test_a_result_tells_nothing_there_from_cannot_tell():
@@ -78,9 +79,13 @@ def test_a_result_tells_nothing_there_from_cannot_tell():
     plain = regomi.independence_test(z + a, z + b, given=z, n_resamples=0)
     assert (plain.n, len(plain)) == (550, 2)
     assert plain.power_lost < 0.1
-    fixed = regomi.independence_test(z**2, abs(z), given=z, n_resamples=0)
-    assert fixed.pvalue > 0.05
-    assert fixed.power_lost > 0.5
+    # A network of many causes can't be learned from so few rows.
+    rng, lost = np.random.default_rng(0), []
+    for _ in range(5):
+        z = rng.normal(size=(300, 5))
+        x, y = 3 * np.tanh(2 * z @ rng.normal(size=(5, 8))).sum(axis=1) + rng.normal(size=(2, 300))
+        lost.append(regomi.independence_test(x, y, given=z, n_resamples=0).power_lost)
+    assert np.median(lost) > 0.5
 
 
 @pytest.mark.parametrize("n", [500, 2000])

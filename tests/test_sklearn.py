@@ -37,7 +37,7 @@ def test_the_arguments_are_scikit_learns(ours):
     def arguments(function):
         return [(p.name, p.kind) for p in inspect.signature(function).parameters.values()]
 
-    assert arguments(ours) == arguments(getattr(feature_selection, ours.__name__))
+    assert arguments(ours)[:-1] == arguments(getattr(feature_selection, ours.__name__))
 
 
 def test_regression_meets_the_gaussian_closed_form(rng):

@@ -196,7 +196,7 @@ def test_what_takes_no_weights_says_so():
             regomi.mutual_info(x, y, weights=weights, **options)
     with pytest.raises(TypeError, match="labels"):
         regomi.mutual_info(x, y, weights=["a", "b"] * 50)
-    with pytest.raises(ValueError, match="all are 0"):
+    with pytest.raises(ValueError, match="all are zero"):
         regomi.entropy(x, weights=0 * weights)
 
 

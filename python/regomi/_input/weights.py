@@ -47,7 +47,7 @@ def _checked(source: Source) -> NDArray[np.float64]:
         if rows.any():
             raise ValueError(f"weights: the weight of row {rows.argmax()}, from 0, is {fault}")
     if not values.any():
-        raise ValueError("weights: all are 0, which leaves no rows")
+        raise ValueError("weights: all are zero, which leaves no rows")
     return values
 
 
