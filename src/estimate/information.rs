@@ -1,12 +1,13 @@
 //! Information of any columns: makes their [`Sample`], and picks the estimator.
 
+pub use super::bounded::Bounded;
+use super::bounded::weighted_entropy;
 use super::link::Link;
-use super::order::discrete_entropy;
 use super::pair::{self, Margin};
 use super::scores::Scores;
 use super::value::Estimate;
 use super::{GraphKind, Method, Settings, cloud, total, weighted_table, weights};
-use crate::data::{Column, Question, Sample, Unknown, effective_rows};
+use crate::data::{Question, Sample, Unknown, effective_rows};
 use crate::learn::Plan;
 use crate::runtime::error::{Error, Limit, Result, ensure};
 
@@ -21,35 +22,6 @@ pub struct Measure {
     pub rows: usize,
     /// The number of distinct rows, if they were too few.
     too_few: Option<usize>,
-}
-
-/// Estimates at each order, before they are clipped, and their bounds.
-pub struct Bounded {
-    pub estimates: Vec<Estimate>,
-    /// As [`Measure::ceiling`].
-    pub ceiling: f64,
-    /// The most that so many rows can show.
-    pub most: f64,
-}
-
-impl Bounded {
-    /// Estimates of what a sample's two sides share, with the bounds that those set.
-    pub fn of(sample: &Sample, estimates: Vec<Estimate>) -> Self {
-        let entropy = |set: &[Column]| weighted_entropy(set, sample.weights.as_deref());
-        let ceiling = entropy(&sample.x).min(entropy(&sample.y));
-        let most = (sample.rows() as f64).ln();
-        if sample.x.len().min(sample.y.len()) < 2 {
-            return Self { estimates, ceiling, most };
-        }
-        // Each measured column of a set can show that much.
-        let Sample { x, y, .. } = sample.reduced();
-        let of_set = |set: &[Column]| match set {
-            [] => 0.0,
-            _ if set.iter().all(Column::is_discrete) => entropy(set),
-            _ => set.chunks(1).map(entropy).sum(),
-        };
-        Self { estimates, ceiling: of_set(&x).min(of_set(&y)), most: y.len() as f64 * most }
-    }
 }
 
 impl Measure {
@@ -278,18 +250,6 @@ fn weighted_total(sample: &Sample, settings: &Settings) -> Result<Bounded> {
     })
 }
 
-/// The plug-in entropy of the distinct rows.
-pub fn joint_entropy(columns: &[Column]) -> f64 {
-    weighted_entropy(columns, None)
-}
-
-fn weighted_entropy(columns: &[Column], weights: Option<&[f32]>) -> f64 {
-    match columns.iter().all(Column::has_ties) {
-        true => discrete_entropy(&Column::joint(columns).masses(weights), 0.0),
-        false => (columns[0].len() as f64).ln(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -302,11 +262,5 @@ mod tests {
         };
         assert!((score(-0.64f64.ln() / 2.0, 20.0) - 0.6).abs() < 1e-12);
         assert_eq!(score(1.0, 2f64.ln()), 1.0);
-    }
-
-    #[test]
-    fn the_joint_entropy_of_a_die_and_a_coin_is_the_sum_of_theirs() {
-        let column = |sides: u64| Column::new("", (0..60).map(|row| row % sides).collect(), false);
-        assert!((joint_entropy(&[column(5), column(2)]) - 10f64.ln()).abs() < 1e-12);
     }
 }

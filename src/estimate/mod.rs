@@ -5,6 +5,7 @@
 //! of a sample whose answer is known.
 
 mod boundary;
+mod bounded;
 mod cloud;
 pub mod continuous;
 mod dequantize;

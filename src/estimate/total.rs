@@ -8,9 +8,9 @@
 
 use rayon::prelude::*;
 
+use super::bounded::{Bounded, joint_entropy};
 use super::continuous::{self, Ranks};
 use super::functional::PowerMean;
-use super::information::{Bounded, joint_entropy};
 use super::order::discrete_entropy;
 use super::scores::Scores;
 use super::thinning::across_groups;
