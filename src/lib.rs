@@ -7,6 +7,7 @@
 
 mod data;
 mod estimate;
+mod explain;
 mod graph;
 mod inference;
 mod learn;
@@ -25,6 +26,7 @@ pub use estimate::robust::{RobustEntropy, RobustSettings, robust_entropy};
 pub use estimate::table::{Table, without_copies};
 pub use estimate::wide::screen;
 pub use estimate::{GraphKind, Method, Order, Settings, simulate_boundary_null, simulate_null};
+pub use explain::compare::compare;
 pub use graph::Graph;
 pub use graph::kmst::k_mst;
 pub use graph::knn::{Engine, knn_by};

@@ -1,7 +1,9 @@
 """Comparing two tables.
 
-How often `compare` gives p <= 0.05, on equal laws and on changed ones, in 200 and in 50 trials.
-Each table has 2,000 rows unless the row says otherwise. A real table is split at random, 40 times.
+How often `compare` gives p <= 0.05. The published power on the mixtures is the best of three kernel
+tests, from the notebooks of MMD-FUSE (Biggs, Schrab and Gretton, 2023). A real table is split at
+random. For the relation, each table has 500 rows of five features, of which two move. Time is
+processor time on one thread, over that of one default LightGBM classifier of the same rows.
 """
 
 from collections.abc import Callable
@@ -9,66 +11,92 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from lightgbm import LGBMClassifier
 from numpy.random import Generator
 
 import regomi
-from cases.dependence import COLUMNS, with_gaps
+from cases.dependence import COLUMNS
+from cases.drift import RELATIONS, four_clusters, moved_features
 from cases.real import HELD_OUT_TABLES
-from common import print_table, streams
+from common import cpu_time, print_table, streams
 
 Tables = Callable[[Generator], Any]
 
-
-def changed(change: Callable[[Generator, Any], Any], rows: int = 2_000) -> Tables:
-    """20 standard normal columns, and a change to the first of the second table."""
-
-    def draw(rng: Generator) -> Any:
-        a, b = rng.normal(size=(2_000, 20)), rng.normal(size=(rows, 20))
-        b[:, 0] = change(rng, b)
-        return a, b
-
-    return draw
-
-
-def correlated(rho: float) -> Tables:
-    return changed(lambda _, b: rho * b[:, 1] + np.sqrt(1 - rho**2) * b[:, 0])
+PUBLISHED = [(500, 0.7, 0.51), (500, 1.6, 0.68), (2_000, 1.3, 0.79)]
 
 
 def mixed(rng: Generator) -> Any:
-    return [pd.DataFrame({name: draw(rng, 2_000) for name, draw in COLUMNS.items()}) for _ in "ab"]
+    return [pd.DataFrame({name: draw(rng, 500) for name, draw in COLUMNS.items()}) for _ in "ab"]
 
 
-def split(table: Any) -> Tables:
-    def draw(rng: Generator) -> Any:
-        is_first = rng.random(len(table)) < 0.5
-        return table[is_first], table[~is_first]
-
-    return draw
+def real(rng: Generator) -> Any:
+    table = HELD_OUT_TABLES[rng.integers(len(HELD_OUT_TABLES))].load(600)[0]
+    is_first = rng.random(len(table)) < 0.5
+    return table[is_first], table[~is_first]
 
 
 EQUAL: dict[str, Tables] = {
-    "20 Gaussian columns": correlated(0),
-    "the same, with 200 rows in one table": changed(lambda _, b: b[:, 0], 200),
+    "the mixture, 500 rows each": lambda rng: four_clusters(rng, 500, 1),
+    "20 Gaussian columns, 500 rows each": lambda rng: rng.normal(size=(2, 500, 20)),
+    "5 skewed columns, 1,000 rows and 50": lambda rng: np.split(rng.lognormal(size=(1_050, 5)), [50]),
     "8 columns with ties, labels and gaps": mixed,
-}
-CHANGED: dict[str, Tables] = {
-    "a correlation, from 0 to 0.5": correlated(0.5),
-    "a correlation, from 0 to 0.2": correlated(0.2),
-    "a mean, by 0.15": changed(lambda _, b: b[:, 0] + 0.15),
-    "a spread, by 15%": changed(lambda _, b: b[:, 0] * 1.15),
-    "the share of gaps, from 0 to 2%": changed(lambda rng, b: with_gaps(rng, b[:, 0], 0.02)),
+    "halves of 600 rows of ten real tables": real,
 }
 
 
-def alarms(draw: Tables, trials: int) -> str:
-    found = [regomi.compare(*draw(rng), workers=1) for rng in streams(trials)]
-    return f"{np.mean([each.pvalue <= 0.05 for each in found]):.1%}"
+def alarms(draw: Tables, trials: int) -> float:
+    return np.mean([regomi.compare(*draw(rng), workers=1).pvalue <= 0.05 for rng in streams(trials)])
+
+
+def relation(name: str, shift: float, slope: float, trials: int) -> str:
+    def trial(rng: Generator) -> bool:
+        a, b = moved_features(rng, 500, shift)
+        target = RELATIONS[name](rng, a), RELATIONS[name](rng, b * [1, 1, slope, 1, 1])
+        return regomi.compare(a, b, target=target, workers=1).relation.pvalue <= 0.05
+
+    return f"{np.mean([trial(rng) for rng in streams(trials)]):.0%}"
+
+
+def timed(name: str, change: Callable[[Any], Any]) -> list[str]:
+    a, b = next(streams(1)).normal(size=(2, 20_000, 20))
+    b[:, :4] = np.transpose(change(b.T))
+    model = LGBMClassifier(n_jobs=1, verbose=-1)
+    peer, _ = cpu_time(lambda: model.fit(np.r_[a, b], np.repeat([0, 1], len(a))), 2)
+    own, found = cpu_time(lambda: regomi.compare(a, b, workers=1), 2)
+    return [name, str(sorted(found.selected)), f"{own / peer:.1f}"]
+
+
+TIMED: dict[str, Callable[[Any], Any]] = {
+    "none": lambda b: b[:4],
+    "a mean, by 0.5": lambda b: [b[0] + 0.5, *b[1:4]],
+    "a mean, a spread and a correlation": lambda b: [
+        *(b[0] + 0.3, 1.3 * b[1], b[2], 0.5 * b[2] + np.sqrt(0.75) * b[3])
+    ],
+    "four means, by 0.1": lambda b: b[:4] + 0.1,
+}
+
+
+def mixture(rows: int, deviation: float, published: float) -> list[object]:
+    power = alarms(lambda rng: four_clusters(rng, rows, deviation), 100)
+    return [f"{rows:,}", deviation, f"{power:.0%}", f"{published:.0%}"]
 
 
 def main() -> None:
-    rows = ([name, alarms(draw, 200)] for name, draw in EQUAL.items())
-    print_table("Equal laws", ["tables", "false alarms"], rows)
-    real = ([t.name, alarms(split(t.load(2_000)[0]), 40)] for t in HELD_OUT_TABLES[::3])
-    print_table("Halves of 2,000 rows of a real table", ["table", "false alarms"], real)
-    rows = ([name, alarms(draw, 50)] for name, draw in CHANGED.items())
-    print_table("One change among 20 columns", ["change", "power"], rows)
+    rows: Any = ([name, f"{alarms(draw, 150):.1%}"] for name, draw in EQUAL.items())
+    print_table("Equal laws, 150 trials", ["tables", "false alarms"], rows)
+    print_table(
+        "Four Gaussians at (±20, ±20), of which one has another deviation, 100 trials",
+        ["rows each", "deviation", "power", "published"],
+        (mixture(*each) for each in PUBLISHED),
+    )
+    trials = [(0.5, 1, 40), (1, 1, 60), (1, 0.5, 15)]
+    print_table(
+        "The relation, when features move by so many deviations, in 40, 60 and 15 trials",
+        ["target", "false alarms at 0.5", "at 1", "power at 1, if the third's slope is halved"],
+        ([name, *(relation(name, *each) for each in trials)] for name in RELATIONS),
+    )
+    print_table(
+        "20,000 rows against 20,000, in 20 columns",
+        ["change", "selected", "time, in LightGBM fits"],
+        (timed(*each) for each in TIMED.items()),
+    )

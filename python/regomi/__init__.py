@@ -5,7 +5,7 @@ from types import ModuleType
 from typing import TYPE_CHECKING
 
 from regomi._associations import associations
-from regomi._compare import Comparison, compare
+from regomi._compare import Comparison, Relation, compare
 from regomi._core import __version__
 from regomi._entropy import entropy
 from regomi._inference import (
@@ -27,6 +27,7 @@ __all__ = [
     "Interval",
     "Page",
     "PairwiseTest",
+    "Relation",
     "RobustEntropy",
     "Selection",
     "Significance",

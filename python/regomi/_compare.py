@@ -1,23 +1,33 @@
 """Have two tables the same distribution, and if not, where do they differ?"""
 
-from dataclasses import dataclass, replace
-from typing import Any
+import os
+from dataclasses import dataclass, field, replace
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._input.columns import Column
 from regomi._input.options import NanPolicy, Report, Seed, checked, explained
 from regomi._input.questions import Question, by_name, one_column
-from regomi._input.samples import FEWEST_ROWS, SET_LIMIT, Sample, read
+from regomi._input.samples import SET_LIMIT, Sample, read
 from regomi._input.stack import stacked
+from regomi._report import Page
+from regomi._report.sketches import Sketches, sketches
+from regomi._run.extras import MissingExtraError, needs_extra
 from regomi._run.progress import reporting
 from regomi._shapes import FALSE_DISCOVERIES
 
-# The mean over m parts of the larger table has (1 + 1/m) / 2 of one part's variance, at m times the
-# cost.
-_MOST_PARTS = 4
+# The page draws a column with a partner if it adds so many times what it shows by itself, and so
+# many nats more, which is about the noise of a gain.
+_JOINT, _FAINT = 1.5, 0.003
+
+
+class Relation(NamedTuple):
+    """How far a target follows the features in another way in one table than in the other."""
+
+    info: float
+    """I(table; target | features): 0 if only the features have moved."""
+    pvalue: float
 
 
 @dataclass(frozen=True)
@@ -37,6 +47,35 @@ class Comparison:
     """A smallest set of columns that tells the tables apart, as `select` finds it. It names those
     that differ only together."""
     unit: str
+    gains: Any = None
+    """An array of what each of `selected` adds to those before it. Of two that differ only
+    together, the second has the gain."""
+    relation: Relation | None = None
+    """With a `target`, whether its relation to the features has changed."""
+    _sketches: Sketches | None = field(default=None, repr=False, compare=False)
+
+    @property
+    def html(self) -> str:
+        """A page with the verdict and pictures of the changes. It needs the `report` extra."""
+        return page(self).html
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Writes the page to a file."""
+        page(self).save(path)
+
+    def _repr_html_(self) -> str | None:
+        try:
+            return page(self)._repr_html_() if self._sketches else None
+        except MissingExtraError:
+            return None
+
+
+def page(found: Comparison, names: tuple[str, str] = ("a", "b")) -> Page:
+    if found._sketches is None:
+        raise ValueError("this comparison holds no pictures: compare the tables again")
+    with needs_extra("report"):
+        from regomi._report.drift import render
+    return Page(render(found, found._sketches, names))
 
 
 @explained
@@ -44,6 +83,7 @@ def compare(
     a: Any,
     b: Any,
     *,
+    target: Any = None,
     groups: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -54,24 +94,30 @@ def compare(
     """Whether two tables have the same distribution, and where they differ.
 
     It measures what a row says about which table it is from, as if both were of one size. That is
-    the Jensen-Shannon divergence H((P + Q) / 2) - (H(P) + H(Q)) / 2. The p-value uses all the rows.
-    It is three times the least of those of three tests: of each column, of all as a set, and of a
-    search among pairs.
+    the Jensen-Shannon divergence H((P + Q) / 2) - (H(P) + H(Q)) / 2. The p-value joins tests of each
+    column, of pairs, of small changes in many columns, and of local changes at every scale. How a
+    number was stored, as float32, float64, a decimal or text, makes no difference.
 
     Parameters
     ----------
     a, b
         Arrays or data frames with the same columns, which frames may have in any order.
+    target
+        The name of a column of both tables, or its values for `a` and for `b`, as a pair. The other
+        columns are then features, and are compared without it. `relation` says whether it follows
+        them in the same way in both.
     groups
         The name of a column of both tables, or a label for each row of `a` and for each of `b`, as
         a pair. Rows of one group are not independent evidence. Equal labels are one group.
     nan_policy
         "auto" and "value" make a gap a value of its own, so that a change in the share of gaps
-        shows. "omit" leaves out every row with a gap, and "raise" refuses gaps.
+        shows. "omit" leaves out every row with a gap, and "raise" refuses gaps. Only "value" keeps
+        a row that lacks the target in the `relation`.
 
     Returns
     -------
-    A `Comparison`, with `info`, `score`, `pvalue`, `columns` and `selected`.
+    A `Comparison`, with `info`, `score`, `pvalue`, `columns`, `selected`, `gains` and `relation`.
+    Its `html` and `save(path)` give a page, which a notebook shows.
 
     Examples
     --------
@@ -83,85 +129,58 @@ def compare(
     (True, [2, 4])
     """
     options = checked(locals())
-    table, question = _question(a, b, groups)
     if options.nan_policy == "propagate":
         raise ValueError("compare takes nan_policy 'auto', 'value', 'omit' or 'raise'")
-    if options.nan_policy == "auto":
-        options = replace(options, nan_policy="value")
-    if options.nan_policy == "omit":
-        question = question.at(np.flatnonzero(~np.any([c.gaps() for c in question.x], axis=0)))
-    parts = [question.at(rows) for rows in _balanced(question.y[0].dense(), options.seed)]
-    runner = options.runner()
-
-    [tests] = _core.pair_tests([question], True, options, runner)
-    each = _core.pair_tests(parts, True, options, runner) if parts else [tests]
-    info = np.mean([part.info for part in each], axis=0)
-    score = _score(info[:, 0])
+    table, first, beside = _as_one(a, b, {"target": target, "groups": groups})
+    y, labels = (one_column(beside[key]) if key in beside else [] for key in ("target", "groups"))
     with reporting(progress, "steps") as report:
-        search = _core.select(
-            question, None, False, FALSE_DISCOVERIES, options, options.runner(report)
-        )
-    whole, _ = _core.independence_test([question], False, 0, options, runner)
-    pvalues = [whole.pvalue[0], np.nanmin(tests.adjusted), *search.pvalues[:1]]
+        question, runner = Question(table.columns(), y, [], labels), options.runner(report)
+        found = _core.compare(question, first, FALSE_DISCOVERIES, options, runner)
 
-    # A set says no less than any of its subsets.
-    found = _core.mutual_info(parts, True, options, runner) if parts else whole
-    total = max(found.info.mean(), info.max())
-    if 1 < len(search.places) < len(question.x):
-        subsets = [p._replace(x=[p.x[at] for at in search.places]) for p in parts or [question]]
-        total = max(total, _core.mutual_info(subsets, True, options, runner).info.mean())
+    def in_unit(nats: Any) -> Any:
+        return options.in_unit(np.array(nats)[..., None])
 
-    names, order = table.names(), np.lexsort((tests.pvalue, -score))
-    columns = {"column": names, "info": options.in_unit(info), "score": score}
-    columns |= {"pvalue": tests.pvalue, "adjusted": tests.adjusted}
+    (info, score, pvalues), adjusted = np.transpose(found.columns), np.array(found.adjusted)
+    names, order = table.names(), np.lexsort((pvalues, -score))
+    columns = {"column": names, "info": in_unit(info), "score": score}
+    columns |= {"pvalue": pvalues, "adjusted": adjusted}
+    is_changed = adjusted <= FALSE_DISCOVERIES
+    is_joint = ~is_changed[found.places] | (found.gains > _JOINT * info[found.places] + _FAINT)
+    selected = dict(zip(found.places, is_joint.tolist(), strict=True))
+    changed, relation = order[is_changed[order]].tolist(), found.relation
     return Comparison(
-        info=options.in_unit(np.array([total])),
-        score=float(_score(total)),
-        pvalue=float(min(3 * min(pvalues), 1)),
+        info=in_unit(found.whole[0]),
+        score=found.whole[1],
+        pvalue=found.whole[2],
         columns=table.like_rows({name: values[order] for name, values in columns.items()}),
-        selected=names[search.places].tolist(),
+        selected=names[found.places].tolist(),
         unit=options.unit,
+        gains=in_unit(found.gains),
+        relation=Relation(in_unit(relation[0]), relation[2]) if relation else None,
+        _sketches=sketches(table, first, changed, selected, beside.get("target")),
     )
 
 
-def _score(nats: Any) -> Any:
-    """sqrt(1 - exp(-2 I)), over its value at ln 2."""
-    return np.sqrt(np.minimum(-np.expm1(-2 * nats) / 0.75, 1))
-
-
-def _question(a: Any, b: Any, groups: Any) -> tuple[Sample, Question]:
-    """Both tables as one, and what its rows say about which they are from."""
-    is_pair = isinstance(groups, tuple | list) and len(groups) == 2
-    tables, labels = [], []
-    for name, data, own in zip("ab", (a, b), groups if is_pair else [groups] * 2, strict=True):
-        found = by_name({name: data, "groups": own}, SET_LIMIT)
-        tables.append(table := read(found[name], name, SET_LIMIT))
-        if groups is None:
-            continue
-        if not is_pair and found["groups"] is own:
-            raise TypeError("groups must be a column's name, or a pair: the labels of a and of b")
-        labels.append(replace(read(found["groups"], "groups"), labels=None))
-        if labels[-1].rows != table.rows:
-            raise ValueError(f"{name} has {table.rows} rows, but its groups have {labels[-1].rows}")
-    table = stacked(*tables)
-    side = Column("the table", np.repeat([0.0, 1.0], [each.rows for each in tables]), False)
-    return table, Question(
-        table.columns(), [side], [], one_column(stacked(*labels)) if labels else []
-    )
-
-
-def _balanced(sides: NDArray[Any], seed: int) -> list[NDArray[np.intp]]:
-    """The smaller table's rows, with each of some random parts of the larger that are as large.
-
-    There are none if the two are of one size already.
-    """
-    rows = [np.flatnonzero(sides == side) for side in (0, 1)]
-    for name, own in zip("ab", rows, strict=True):
-        if len(own) < FEWEST_ROWS:
-            raise ValueError(f"a comparison needs {FEWEST_ROWS} rows, and {name} has {len(own)}")
-    few, many = sorted(rows, key=len)
-    if len(few) == len(many):
-        return []
-    many = np.random.default_rng(seed).permutation(many)
-    count = min(len(many) // len(few), _MOST_PARTS)
-    return [np.sort(np.r_[few, part]) for part in np.split(many[: count * len(few)], count)]
+def _as_one(a: Any, b: Any, others: dict[str, Any]) -> tuple[Sample, int, dict[str, Sample]]:
+    """Both tables as one, the rows of the first, and those of the `others` that were passed."""
+    others = {key: value for key, value in others.items() if value is not None}
+    paired = {key for key, own in others.items() if isinstance(own, tuple | list) and len(own) == 2}
+    sides = []
+    for at, (name, data) in enumerate({"a": a, "b": b}.items()):
+        own = {key: value[at] if key in paired else value for key, value in others.items()}
+        found = by_name({name: data, **own}, SET_LIMIT)
+        side = {"table": read(found[name], name, SET_LIMIT)}
+        for key, value in own.items():
+            if key not in paired and found[key] is value:
+                raise TypeError(f"{key} must be a column's name, or a pair: its values in a and b")
+            side[key] = read(found[key], key)
+            if (rows := side[key].rows) != side["table"].rows:
+                verb = "have" if key == "groups" else "has"
+                raise ValueError(f"{name} has {side['table'].rows} rows, but its {key} {verb} {rows}")
+        sides.append(side)
+    first, second = sides
+    table, beside = stacked(first["table"], second["table"]), {}
+    for key in others:
+        both = stacked(first[key], replace(second[key], labels=None), exact=key == "groups")
+        beside[key] = replace(both, labels=[key] if both.labels is None else both.labels)
+    return table, first["table"].rows, beside

@@ -17,11 +17,13 @@ _Graph: TypeAlias = tuple[NDArray[np.int64], _Floats]
 
 __all__ = [
     "Alignment",
+    "Compared",
     "Measures",
     "Selection",
     "Tester",
     "__version__",
     "clock_keys",
+    "compare",
     "confidence_interval",
     "decimal_floats",
     "distinct_rows",
@@ -75,6 +77,24 @@ class Selection:
     @property
     def information(self) -> float: ...
 
+@final
+class Compared:
+    @property
+    def whole(self) -> list[float]: ...
+    @property
+    def columns(self) -> list[list[float]]: ...
+    @property
+    def adjusted(self) -> list[float]: ...
+    @property
+    def places(self) -> list[int]: ...
+    @property
+    def gains(self) -> list[float]: ...
+    @property
+    def relation(self) -> list[float] | None: ...
+
+def compare(
+    question: Question, first: int, level: float, options: Options, runner: Runner
+) -> Compared: ...
 def pvalue(question: Question, count: int, options: Options, runner: Runner) -> float: ...
 
 @final

@@ -2,6 +2,7 @@
 
 mod batch;
 mod columns;
+mod compare;
 mod convert;
 mod graphs;
 mod images;
@@ -20,6 +21,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(convert::clock_keys, module)?)?;
     module.add_function(wrap_pyfunction!(convert::decimal_floats, module)?)?;
+    compare::export(module)?;
     graphs::export(module)?;
     images::export(module)?;
     inference::export(module)?;

@@ -6,4 +6,4 @@ mod search;
 mod table;
 
 pub use search::{Choice, Search};
-pub use table::{Wanted, select};
+pub use table::{Wanted, measure, select};

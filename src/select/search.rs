@@ -49,6 +49,8 @@ pub struct Search<'a> {
     pub seed: u64,
     /// Whether its steps are the call's progress.
     pub counted: bool,
+    /// Whether to stop where the smooth model does.
+    pub is_smooth: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,7 +66,7 @@ pub struct Choice {
 impl<'a> Search<'a> {
     /// With no limit on their number.
     pub fn new(sample: &'a Sample, level: f64, seed: u64) -> Self {
-        Self { sample, level, most: usize::MAX, seed, counted: false }
+        Self { sample, level, most: usize::MAX, seed, counted: false, is_smooth: false }
     }
 
     /// A smallest set that holds what the candidates add, in the order in which it was taken.
@@ -138,7 +140,7 @@ impl<'a> Searcher<'a> {
                 break;
             }
         }
-        if state.chosen.len() < self.search.most {
+        if state.chosen.len() < self.search.most && !self.search.is_smooth {
             // What the full model explains no longer hides a faint feature.
             let full = self.fit(true, &state.chosen);
             if full.nats > state.model.nats + EVIDENCE {

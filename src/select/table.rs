@@ -68,7 +68,7 @@ fn sample(question: &Question, settings: &Settings) -> Result<Sample> {
 }
 
 /// Replaces the search's rough gains by measured ones, and gives their sum.
-fn measure(chosen: &mut [Choice], sample: &Sample, settings: &Settings) -> Result<f64> {
+pub fn measure(chosen: &mut [Choice], sample: &Sample, settings: &Settings) -> Result<f64> {
     let count = chosen.len();
     let is_measured = |&size: &usize| {
         size <= EACH_UP_TO || size == count || size.is_power_of_two() && 3 * size <= 2 * count

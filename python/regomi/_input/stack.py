@@ -9,13 +9,15 @@ from numpy.typing import NDArray
 
 from regomi._input.columns import Source
 from regomi._input.samples import Sample
+from regomi._input.storage import alike
 
 _LISTED = 5
 
 
-def stacked(a: Sample, b: Sample) -> Sample:
-    """The rows of `a`, and then those of `b`."""
-    sources = [_joined(*pair) for pair in zip(a.sources, _matched(a, b).sources, strict=True)]
+def stacked(a: Sample, b: Sample, *, exact: bool = False) -> Sample:
+    """The rows of `a`, and then those of `b`. Unless `exact`, storage makes no difference."""
+    pairs = zip(a.sources, _matched(a, b).sources, strict=True)
+    sources = [_joined(*pair, exact=exact) for pair in pairs]
     return replace(a, sources=sources, rows=a.rows + b.rows, index=None)
 
 
@@ -37,7 +39,7 @@ def _matched(a: Sample, b: Sample) -> Sample:
     return b.only([places[name] for name in own])
 
 
-def _joined(a: Source, b: Source) -> Source:
+def _joined(a: Source, b: Source, *, exact: bool) -> Source:
     a, b = (Source(s.name, s.sparse.dense()) if s.sparse else s for s in (a, b))
     columns = [source.column() for source in (a, b)]
     masks = [~column.gaps() for column in columns]
@@ -53,8 +55,12 @@ def _joined(a: Source, b: Source) -> Source:
             return Source(name, codes, present, categories=True)
     kinds = [_kind(part) for part in values if len(part)]
     if len(set(kinds)) > 1:
-        raise TypeError(f"{name} holds {kinds[0]} in a, but {kinds[1]} in b")
+        parsed = [Source(name, part).parsed().values for part in values]
+        if exact or {_kind(part) for part in parsed} != {"numbers"}:
+            raise TypeError(f"{name} holds {kinds[0]} in a, but {kinds[1]} in b")
+        return Source(name, _together(alike(*parsed)), present)
     unordered = any(c.nominal and len(part) for c, part in zip(columns, values, strict=True))
+    values = values if exact or unordered else alike(*values)
     return Source(name, _together(values), present, unordered=unordered)
 
 

@@ -25,7 +25,7 @@ def render(found: Findings, title: str | None, how_read: Sequence[str] = ()) -> 
 
     links = tree.links(found.pairs)
     strongest = found.strongest(_LISTED)
-    return _template().render(
+    return environment().get_template("page.html").render(
         found=found,
         title=printable("What depends on what" if title is None else title),
         how_read=[printable(line).strip() for line in how_read],
@@ -48,7 +48,7 @@ def _fixed(value: float, digits: int = 2) -> str:
 
 
 @cache
-def _template() -> jinja2.Template:
+def environment() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.PackageLoader("regomi._report", ""),
         autoescape=True,
@@ -66,4 +66,4 @@ def _template() -> jinja2.Template:
         colour=heatmap.colour,
         shorten=shorten,
     )
-    return environment.get_template("page.html")
+    return environment

@@ -1,0 +1,3 @@
+//! What a table's columns do together.
+
+pub mod compare;
