@@ -1,6 +1,10 @@
 """`compare`: the Jensen-Shannon divergence of two tables, and its test."""
 
+import html
 import json
+import pickle
+import re
+from decimal import Decimal
 from pathlib import Path
 
 import numpy as np
@@ -133,3 +137,158 @@ def test_the_command(run):
     assert Path("p.png").stat().st_size
     assert "told from noise" in run("compare", "b.csv", "b.csv").out
     assert "is an input" in run("compare", "a.csv", "b.csv", "-o", "b.csv").err
+
+
+def test_the_command_with_a_target_and_a_page(run):
+    for name, table in zip("ab", with_target(0, slope=-1), strict=True):
+        table.to_csv(f"{name}.csv", index=False)
+    result = run("compare", "a.csv", "b.csv", "--target", "y", "-o", "drift.html")
+    assert "y, given them" in result.out
+    assert "The way 'y' follows them has changed" in result.out
+    assert "follows them has changed" in Path("drift.html").read_text("utf-8")
+    rows = json.loads(run("compare", "a.csv", "b.csv", "--target", "y", "--format", "json").out)
+    assert [row["column"] for row in rows[:3]] == [None, "y", "u"]
+    assert rows[2]["gain"] == pytest.approx(shifted_divergence(1), abs=0.04)
+    assert "no folder" in run("compare", "a.csv", "b.csv", "-o", "nowhere/drift.html").err
+
+
+TENTHS = np.random.default_rng(0).integers(1, 60, 1_000)
+THIRDS = TENTHS / 3
+STORED = {
+    "float32": (TENTHS / 10, np.float32(TENTHS / 10)),
+    "float16": (THIRDS, np.float16(THIRDS)),
+    "float32, widened again": (THIRDS, np.float32(THIRDS).astype(float)),
+    "float32, written out": (THIRDS, np.float32(THIRDS).astype(str).astype(float)),
+    "computed in float32": (TENTHS / 10, np.float32(TENTHS) * np.float32(0.1)),
+    "large integers in float32": (TENTHS * 10**9 + 1, np.float32(TENTHS * 10**9 + 1)),
+    "15 digits": (THIRDS, [float(f"{value:.15g}") for value in THIRDS]),
+    "decimals": (TENTHS / 10, [Decimal(int(k)) / 10 for k in TENTHS]),
+    "decimals and float32": (np.float32(TENTHS / 10), [Decimal(int(k)) / 10 for k in TENTHS]),
+    "text": (np.float32(TENTHS / 10), [f"{k / 10}" for k in TENTHS]),
+    "a running sum": (TENTHS / 10, np.full(60, 0.1).cumsum()[TENTHS - 1]),
+    "terms that cancel": ((TENTHS % 3) / 10, (TENTHS % 3) / 10 + 0.1 + 0.2 - 0.3),
+}
+CHANGED = {
+    "a shift of 1e-11": (TENTHS / 10, TENTHS / 10 + 1e-11),
+    "the same of whole numbers": (TENTHS, TENTHS + 1e-11),
+    "the same of quarters": (TENTHS / 4, TENTHS / 4 + 1e-11),
+    "a shift of float32": (TENTHS / 10, np.float32(TENTHS / 10 + 1e-4)),
+    "rounding to six places": (THIRDS, THIRDS.round(6)),
+    "tiny values beside large": tuple(np.where(TENTHS < 20, p, THIRDS) for p in (1e-30, 1e-20)),
+    "neighbours in float32": (np.float32(TENTHS % 2 + 8e6), np.float32(TENTHS % 2 + 8e6 + 1)),
+}
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.DataFrame])
+@pytest.mark.parametrize("how", STORED)
+def test_storage_is_no_drift(how, kind):
+    a, b = (kind({"x": values}) for values in STORED[how])
+    found = regomi.compare(a, b)
+    assert (found.info, found.pvalue, regomi.compare(b, a).pvalue) == pytest.approx((0, 1, 1), 1e-3)
+
+
+@pytest.mark.parametrize("how", CHANGED)
+def test_a_real_change_shows_however_small(how):
+    found = regomi.compare(*CHANGED[how])
+    assert (found.pvalue < 1e-9, found.selected) == (True, [0])
+
+
+def test_a_change_in_rounding_among_other_columns():
+    a, b = np.random.default_rng(0).normal(size=(2, 1_000, 5))
+    b[:, 3] = b[:, 3].round(2)
+    found = regomi.compare(a, b)
+    assert (found.pvalue < 1e-9, found.selected) == (True, [3])
+    assert "distinct values" in found.html
+
+
+def test_a_shift_that_is_spread_over_many_columns():
+    a, b = np.random.default_rng(0).normal(size=(2, 400, 200))
+    found = regomi.compare(a, b + 0.08)
+    assert found.pvalue < 0.005 < found.columns["adjusted"].min()
+
+
+def test_a_small_new_cluster_that_no_column_shows():
+    a, b = np.random.default_rng(0).normal(size=(2, 1_000, 10))
+    b[:40] = 0.7 + 0.1 * b[:40]
+    b[40:80] = -0.7 + 0.1 * b[40:80]
+    assert regomi.compare(a, b).pvalue < 1e-4
+
+
+def test_ties_between_labels_and_neighbours_favour_neither_table():
+    def trial(rng):
+        a, b = (pd.DataFrame(rng.integers([150, 2], size=(150, 2))).astype({0: str}) for _ in "ab")
+        return regomi.compare(a, b).pvalue <= 0.05
+
+    alarms = sum(trial(np.random.default_rng(seed)) for seed in range(40))
+    assert alarms <= stats.binom.ppf(0.999, 40, 0.05)
+
+
+def test_the_culprit_has_the_gain_and_its_echo_has_none():
+    a, b = np.random.default_rng(0).normal(size=(2, 9_000, 4))
+    b += [1.5, 0, 0.5, 0]
+    for table in a, b:
+        table[:, 1] += table[:, 0]
+    found = regomi.compare(a, b)
+    first, both = shifted_divergence(1.5), shifted_divergence(np.hypot(1.5, 0.5))
+    assert found.selected == [0, 2]
+    assert found.gains == pytest.approx([first, both - first], abs=0.015)
+    assert found.gains.sum() == pytest.approx(found.info, abs=0.01)
+
+
+def with_target(seed, slope=1, rows=(1_000, 1_000)):
+    """u moves by one deviation, and v's slope goes from 1 to `slope`."""
+    rng = np.random.default_rng(seed)
+    for size, shift, own in zip(rows, (0, 1), (1, slope), strict=True):
+        u, v, noise = rng.normal(size=(3, size))
+        yield pd.DataFrame({"u": u + shift, "v": v, "y": u + shift + own * v + noise})
+
+
+def test_features_that_move_leave_the_relation_alone():
+    found = [regomi.compare(*with_target(seed, rows=(300, 300)), target="y") for seed in range(20)]
+    assert max(each.pvalue for each in found) < 1e-9
+    assert sum(each.relation.pvalue <= 0.05 for each in found) <= stats.binom.ppf(0.999, 20, 0.05)
+    assert np.mean([each.relation.info for each in found]) < 0.005
+    assert sorted(found[0].columns["column"]) == ["u", "v"]
+
+
+@pytest.mark.parametrize("rows", [(2_000, 2_000), (1_500, 3_000)])
+def test_a_changed_slope_has_its_information(rows):
+    u, v, noise = np.random.default_rng(1).normal(size=(3, 200_000))
+    # In the first table: the log-odds of the second, from the features and with the target too.
+    before = u - 0.5
+    after = before + (noise**2 - (noise + v) ** 2) / 2
+    # The change is its own mirror image, so the second table's losses are the first's.
+    truth = np.mean(np.logaddexp(0, before) - np.logaddexp(0, after))
+    a, b = with_target(0, slope=0, rows=rows)
+    b.loc[:99, "y"] = np.nan
+    found = regomi.compare(a[["u", "v"]], b[["u", "v"]], target=(a.y, b.y))
+    assert found.relation.pvalue < 1e-9
+    assert found.relation.info == pytest.approx(truth, abs=0.025)
+
+
+def test_a_table_without_the_target_is_named():
+    a, b = with_target(0)
+    with pytest.raises(ValueError, match="5 rows with the target, and b has 0"):
+        regomi.compare(a, b.assign(y=np.nan), target="y")
+
+
+def test_the_page_has_the_changes_and_keeps_names_as_text(tmp_path):
+    names = ["<b id=planted>", "{{ 7 * 7 }}", "w" * 300, "idle"]
+    tables = np.random.default_rng(0).normal(size=(2, 1_000, 4))
+    a, b = (pd.DataFrame(values, columns=names) for values in tables)
+    b[names[2]] = 0.8 * b[names[1]] + 0.6 * b[names[2]]
+    a[names[0]], b[names[0]] = (np.where(t[names[0]] > 0, "</svg><u>", "p") for t in (a, b - 1))
+    found = pickle.loads(pickle.dumps(regomi.compare(a, b)))
+    found.save(path := tmp_path / "drift.html")
+    page = path.read_text("utf-8")
+    changed, joint = (
+        re.search(f'<section id="{name}">.*?</section>', page, re.S)[0]
+        for name in ("changed", "joint")
+    )
+    assert "&lt;b id=planted&gt;" in changed
+    assert "&lt;/svg&gt;&lt;u&gt;" in changed
+    assert "{{ 7 * 7 }}" in joint
+    assert "idle" not in changed + joint
+    assert "<b id=planted>" not in page == found.html
+    assert html.escape(page) in found._repr_html_()
+    assert "no more than chance" in regomi.compare(tables[0], tables[0]).html

@@ -154,7 +154,11 @@ impl<'a> Residuals<'a> {
         // These are tested apart, since taking other functions out of them would undo the martingale.
         let mut means = Functions::default();
         for trend in self.trends().take(FACTORS) {
-            means.add(0, self.earlier_means(feature, &trend));
+            // Levels that are more even than chance, as when a table meets its copy, tell nothing.
+            let earlier = self.earlier_means(feature, &trend);
+            if dot(&gather(&earlier, &self.folds.rows), &trend) > 0.0 {
+                means.add(0, earlier);
+            }
         }
         let weight = if feature.bins.nominal { 1.0 } else { 0.05 };
         let means = Component { weight, surprise: self.surprise(means, self.novelty(feature).0) };

@@ -49,8 +49,8 @@ pub struct Search<'a> {
     pub seed: u64,
     /// Whether its steps are the call's progress.
     pub counted: bool,
-    /// Whether to stop where the smooth model does.
-    pub is_smooth: bool,
+    /// Whether what is left to find is faint, so that one forward pass with few fits will do.
+    pub is_faint: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -66,7 +66,7 @@ pub struct Choice {
 impl<'a> Search<'a> {
     /// With no limit on their number.
     pub fn new(sample: &'a Sample, level: f64, seed: u64) -> Self {
-        Self { sample, level, most: usize::MAX, seed, counted: false, is_smooth: false }
+        Self { sample, level, most: usize::MAX, seed, counted: false, is_faint: false }
     }
 
     /// A smallest set that holds what the candidates add, in the order in which it was taken.
@@ -133,6 +133,10 @@ impl<'a> Searcher<'a> {
 
     pub fn minimal(&self) -> State {
         let mut state = State { chosen: Vec::new(), model: self.start() };
+        if self.search.is_faint {
+            self.forward(&mut state, false);
+            return state;
+        }
         for round in 0..ROUNDS {
             let before = state.chosen.len();
             self.forward(&mut state, false);
@@ -140,7 +144,7 @@ impl<'a> Searcher<'a> {
                 break;
             }
         }
-        if state.chosen.len() < self.search.most && !self.search.is_smooth {
+        if state.chosen.len() < self.search.most {
             // What the full model explains no longer hides a faint feature.
             let full = self.fit(true, &state.chosen);
             if full.nats > state.model.nats + EVIDENCE {
@@ -156,6 +160,7 @@ impl<'a> Searcher<'a> {
         let mut leads = Leads::default();
         // A fit costs far more than a test, which allows for the new features in any case.
         let (growth, share) = match !full {
+            true if self.search.is_faint => (f64::INFINITY, 1.0),
             true => (GROWTH, 1.0 - SECOND_LOOK),
             false => (f64::INFINITY, SECOND_LOOK),
         };

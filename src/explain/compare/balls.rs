@@ -32,11 +32,11 @@ pub fn statistics(cloud: &Cloud, shuffles: &Shuffles) -> Vec<Statistic> {
     let n = cloud.rows();
     let sizes = (0..).map(|step| (SMALLEST * 2f64.powf(f64::from(step) / 2.0)).round() as usize);
     let sizes = Vec::from_iter(sizes.take_while(|&size| size < n).chain([n]));
-    let levels = Vec::from_iter(sizes.iter().map(|&size| levels(size, shuffles)));
+    let entropies = entropy_terms(n);
     let centres = (EFFORT / (n * cloud.axes.len())).clamp(COVER, MAX_CENTRES).min(n);
     let scanned = task::each(centres, |centre| {
         let count = sizes.partition_point(|size| size * centre < COVER * n);
-        scan(&cloud.distances(|axis| axis[centre]), &sizes[..count], &levels, shuffles)
+        scan(&cloud.distances(|axis| axis[centre]), &sizes[..count], &entropies, shuffles)
     });
     let bands = sizes.len().saturating_sub(CORES).div_ceil(BAND);
     let of_band = |band: usize| {
@@ -52,46 +52,55 @@ pub fn statistics(cloud: &Cloud, shuffles: &Shuffles) -> Vec<Statistic> {
     (0..bands).flat_map(of_band).collect()
 }
 
-/// The level of a ball of this size, for each number of marked rows in it.
-fn levels(size: usize, shuffles: &Shuffles) -> Vec<f32> {
-    let (n, marked, size) = (shuffles.rows() as f64, shuffles.marked as f64, size as f64);
-    let term = |count: f64, rows: f64, all: f64| match count > 0.0 && rows > 0.0 {
-        true => 2.0 * count * (count * n / (rows * all)).ln(),
-        false => 0.0,
-    };
-    let part = |count: f64, rows: f64| {
-        term(count, rows, marked) + term(rows - count, rows, n - marked)
-    };
-    let level = |count: f64| (part(count, size) + part(marked - count, n - size)) as f32;
-    (0..=size as u32).map(f64::from).map(level).collect()
+/// k ln k, for each count up to `n`.
+fn entropy_terms(n: usize) -> Vec<f64> {
+    (0..=n).map(|count| count as f64 * (count.max(1) as f64).ln()).collect()
 }
 
-fn scan(distances: &[f32], sizes: &[usize], levels: &[Vec<f32>], shuffles: &Shuffles) -> Balls {
-    let key = |(distance, row): (&f32, u64)| u64::from(distance.to_bits()) << 32 | row;
-    let mut keys = Vec::from_iter(distances.iter().zip(0..).map(key));
-    sizes.iter().rev().fold(keys.len(), |outer, &size| {
-        keys[..outer].select_nth_unstable(size - 1);
-        size
-    });
+/// Rows in an order in which each ball is a prefix, and the balls' true sizes. A ball grows to hold
+/// all the rows that are as near as its last, so that chance parts no equal rows.
+fn nested(distances: &[f32], sizes: &[usize]) -> (Vec<(u32, u32)>, Vec<usize>) {
+    let mut rows = Vec::from_iter(distances.iter().map(|distance| distance.to_bits()).zip(0..));
+    let (mut sizes, mut outer) = (sizes.to_vec(), rows.len());
+    for size in sizes.iter_mut().rev() {
+        let edge = rows[..outer].select_nth_unstable_by_key(*size - 1, |row| row.0).1.0;
+        for at in *size..outer {
+            if rows[at].0 == edge {
+                rows.swap(*size, at);
+                *size += 1;
+            }
+        }
+        outer = *size;
+    }
+    (rows, sizes)
+}
+
+fn scan(distances: &[f32], sizes: &[usize], terms: &[f64], shuffles: &Shuffles) -> Balls {
+    let ((keys, sizes), n, marked) = (nested(distances, sizes), shuffles.rows(), shuffles.marked);
+    let split = |part: usize, all: usize| terms[part] + terms[all - part] - terms[all];
     // The rows between two sizes share their mid-rank. Sums are over the ball so far.
     let (mut counts, mut ranks) = ([0.0; LANES], [0.0; LANES]);
     let (mut inner, mut squares, mut balls) = (0, 0.0, Vec::new());
     for (at, &size) in sizes.iter().enumerate() {
-        let shell = shuffles.count(&keys[inner..size], |&key| key as u32);
-        let (middle, rows) = ((inner + size) as f32 / 2.0, size as f32);
+        let shell = shuffles.count(&keys[inner..size], |key| key.1);
+        let (middle, rows) = ((inner + size) as f64 / 2.0, size as f64);
         for lane in 0..LANES {
-            counts[lane] += shell[lane];
-            ranks[lane] += middle * shell[lane];
+            counts[lane] += f64::from(shell[lane]);
+            ranks[lane] += middle * f64::from(shell[lane]);
         }
-        squares += (size - inner) as f32 * middle * middle;
+        squares += (size - inner) as f64 * middle * middle;
         inner = size;
         let spread = (squares - rows.powi(3) / 4.0) / (rows * (rows - 1.0));
         let slope = |lane: usize| {
             let (count, rank) = (counts[lane], ranks[lane]);
-            (rank - count * rows / 2.0).powi(2) / (spread * (count * (rows - count)).max(1.0))
+            ((rank - count * rows / 2.0).powi(2) / (spread * count * (rows - count)).max(1e-9))
+                as f32
+        };
+        let level = |count: usize| {
+            2.0 * (split(count, size) + split(marked - count, n - size) - split(marked, n)) as f32
         };
         if at >= CORES {
-            balls.push([counts.map(|count| levels[at][count as usize]), std::array::from_fn(slope)]);
+            balls.push([counts.map(|count| level(count as usize)), std::array::from_fn(slope)]);
         }
     }
     balls
@@ -105,9 +114,9 @@ mod tests {
     #[test]
     fn a_ball_s_deviates_have_their_closed_forms_and_a_mean_square_of_one() {
         let shuffles = Shuffles::new(&Vec::from_iter((0..400).map(|row| row < 100)), 0);
-        let (sizes, distances) = ([25, 50, 75, 100], Vec::from_iter((0..400u16).map(f32::from)));
-        let levels = sizes.map(|size| levels(size, &shuffles));
-        let [level, slope] = scan(&distances, &sizes, &levels, &shuffles)[0];
+        // The ties take the last ball from 95 rows to 100.
+        let distances = Vec::from_iter((0..400u16).map(|row| f32::from(row / 10)));
+        let [level, slope] = scan(&distances, &[20, 50, 70, 95], &entropy_terms(400), &shuffles)[0];
         // The ball holds one table whole: 2 n times the entropy of a quarter.
         let entropy = -(0.25 * 0.25f32.ln() + 0.75 * 0.75f32.ln());
         assert!((level[0] - 800.0 * entropy).abs() < 1e-2 && slope[0] == 0.0);

@@ -32,7 +32,8 @@ const EFFORT: usize = 1 << 28;
 pub fn pvalue(sample: &Sample, seed: u64) -> f64 {
     let (columns, sides) = (distinct(&sample.x, &[]), sample.y[0].codes());
     let rows = exchangeable_rows(sample, seed);
-    let shuffles = Shuffles::new(&Vec::from_iter(rows.iter().map(|&r| sides[r as usize] == 1)), seed);
+    let shuffles =
+        Shuffles::new(&Vec::from_iter(rows.iter().map(|&r| sides[r as usize] == 1)), seed);
     if columns.is_empty() || !(1..rows.len()).contains(&shuffles.marked) {
         return 1.0;
     }
@@ -73,10 +74,12 @@ fn neighbours(cloud: &Cloud, shuffles: &Shuffles) -> Statistic {
     let (points, k) =
         (Points::from_fn(n, dim, |row, axis| cloud.axes[axis][row].into()), NEAREST.min(n / 2));
     let graph = knn(&points, k).expect("there are more points than neighbours");
-    let agreement = |edges: &[[u32; 2]]| -> Lanes {
+    let agreement = |(edges, lengths): (&[[u32; 2]], &[f64])| -> Lanes {
+        // Chance chose among the rows that are as far as the last, so they are left out.
+        let near = lengths.partition_point(|&length| length < lengths[k - 1]);
         let own = shuffles.count(&edges[..1], |edge| edge[0]);
-        let others = shuffles.count(edges, |edge| edge[1]);
-        std::array::from_fn(|lane| (own[lane] - share) * (others[lane] - k as f32 * share))
+        let others = shuffles.count(&edges[..near], |edge| edge[1]);
+        std::array::from_fn(|lane| (own[lane] - share) * (others[lane] - near as f32 * share))
     };
-    Statistic::sum(NEIGHBOURS, graph.edges.chunks(k).map(agreement))
+    Statistic::sum(NEIGHBOURS, graph.edges.chunks(k).zip(graph.lengths.chunks(k)).map(agreement))
 }
