@@ -38,14 +38,18 @@ def real(rng: Generator) -> Any:
 EQUAL: dict[str, Tables] = {
     "the mixture, 500 rows each": lambda rng: four_clusters(rng, 500, 1),
     "20 Gaussian columns, 500 rows each": lambda rng: rng.normal(size=(2, 500, 20)),
-    "5 skewed columns, 1,000 rows and 50": lambda rng: np.split(rng.lognormal(size=(1_050, 5)), [50]),
+    "5 skewed columns, 1,000 rows and 50": lambda rng: np.split(
+        rng.lognormal(size=(1_050, 5)), [50]
+    ),
     "8 columns with ties, labels and gaps": mixed,
     "halves of 600 rows of ten real tables": real,
 }
 
 
 def alarms(draw: Tables, trials: int) -> float:
-    return np.mean([regomi.compare(*draw(rng), workers=1).pvalue <= 0.05 for rng in streams(trials)])
+    return np.mean(
+        [regomi.compare(*draw(rng), workers=1).pvalue <= 0.05 for rng in streams(trials)]
+    )
 
 
 def relation(name: str, shift: float, slope: float, trials: int) -> str:

@@ -48,8 +48,8 @@ class Comparison:
     that differ only together."""
     unit: str
     gains: Any = None
-    """An array of what each of `selected` adds to those before it. Of two that differ only
-    together, the second has the gain."""
+    """An array of what each of `selected` adds to those before it. Two that differ only
+    together may share a gain."""
     relation: Relation | None = None
     """With a `target`, whether its relation to the features has changed."""
     _sketches: Sketches | None = field(default=None, repr=False, compare=False)
@@ -176,7 +176,9 @@ def _as_one(a: Any, b: Any, others: dict[str, Any]) -> tuple[Sample, int, dict[s
             side[key] = read(found[key], key)
             if (rows := side[key].rows) != side["table"].rows:
                 verb = "have" if key == "groups" else "has"
-                raise ValueError(f"{name} has {side['table'].rows} rows, but its {key} {verb} {rows}")
+                raise ValueError(
+                    f"{name} has {side['table'].rows} rows, but its {key} {verb} {rows}"
+                )
         sides.append(side)
     first, second = sides
     table, beside = stacked(first["table"], second["table"]), {}

@@ -90,7 +90,9 @@ def _merged(values: Floats, size: int) -> Floats:
     errors = _ERRORS[size] * np.where(is_rest, usual, sizes)
     firsts = np.flatnonzero(np.r_[True, steps > np.maximum(errors[:-1], errors[1:])])
     lengths = np.diff(firsts, append=len(distinct))
-    is_one = distinct[firsts + lengths - 1] - distinct[firsts] <= np.maximum.reduceat(errors, firsts)
+    is_one = distinct[firsts + lengths - 1] - distinct[firsts] <= np.maximum.reduceat(
+        errors, firsts
+    )
     stand_ins = np.where(is_one.repeat(lengths), distinct[firsts].repeat(lengths), distinct)
     is_moved = stand_ins != distinct
     if not is_moved.any():

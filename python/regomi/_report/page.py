@@ -25,21 +25,25 @@ def render(found: Findings, title: str | None, how_read: Sequence[str] = ()) -> 
 
     links = tree.links(found.pairs)
     strongest = found.strongest(_LISTED)
-    return environment().get_template("page.html").render(
-        found=found,
-        title=printable("What depends on what" if title is None else title),
-        how_read=[printable(line).strip() for line in how_read],
-        cards=strongest[:_CARDS],
-        listed=strongest[_CARDS:],
-        ranked_cards=[pair for pair in found.ranking if pair.shape][:_RANKED_CARDS],
-        picture=picture,
-        side=pictures.SIDE,
-        map=heatmap.heat_map(found.pairs) if len(found.pairs) else None,
-        forest=tree.forest(links, found.target),
-        tree_is_long=len(links) > _CARDS,
-        tree_is_cut=len(links) == tree.MOST_LINKS,
-        level=FALSE_DISCOVERIES,
-        version=__version__,
+    return (
+        environment()
+        .get_template("page.html")
+        .render(
+            found=found,
+            title=printable("What depends on what" if title is None else title),
+            how_read=[printable(line).strip() for line in how_read],
+            cards=strongest[:_CARDS],
+            listed=strongest[_CARDS:],
+            ranked_cards=[pair for pair in found.ranking if pair.shape][:_RANKED_CARDS],
+            picture=picture,
+            side=pictures.SIDE,
+            map=heatmap.heat_map(found.pairs) if len(found.pairs) else None,
+            forest=tree.forest(links, found.target),
+            tree_is_long=len(links) > _CARDS,
+            tree_is_cut=len(links) == tree.MOST_LINKS,
+            level=FALSE_DISCOVERIES,
+            version=__version__,
+        )
     )
 
 

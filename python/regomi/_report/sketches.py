@@ -100,19 +100,22 @@ class _Both(Variable):
         shares = self._shares[:, :-1].sum(axis=0)
         places = (shares.cumsum() - shares / 2) / shares.sum()
         at = np.searchsorted(shares.cumsum() / shares.sum(), [_TAIL, 0.25, 0.75, 1 - _TAIL])
-        ends, is_by_rank = at[[0, -1]], True
-        if count <= _MOST_LEVELS:
-            places, ends, is_by_rank = np.arange(count) / (count - 1), np.array([0, -1]), False
-        elif self.values is not None:
+        ends, is_by_rank = at[[0, -1]].tolist(), True
+        if self.values is not None:
             amounts = np.zeros(count + 1)
             amounts[self.levels] = self.values.astype(float)
             # As Python's floats, infinities compare without a warning.
             low, first, third, high = amounts[at].tolist()
             if 0 < _CROWDED * (high - low) < third - first:
                 places, is_by_rank = (amounts[:-1].clip(low, high) - low) / (high - low), False
-        size = count if count <= _MOST_LEVELS else _BINS
-        marks = [self.text(int(level) % count) for level in (ends[0], abs(places - 0.5).argmin(), ends[1])]
-        return (places * size).astype(np.intp).clip(max=size - 1), marks, is_by_rank
+        bins = (places * _BINS).astype(np.intp).clip(max=_BINS - 1)
+        if count <= _MOST_LEVELS:
+            bins, ends, is_by_rank = np.arange(count), [0, count - 1], False
+        elif is_by_rank:
+            # A heap of equal values would leave empty bins beside it.
+            bins = np.unique(bins, return_inverse=True)[1]
+        middle = min(np.searchsorted(bins, (bins[-1] + 1) // 2), ends[1])
+        return bins, [self.text(int(level)) for level in (ends[0], middle, ends[1])], is_by_rank
 
     def _facts(self, is_bars: bool) -> Iterator[tuple[str, str, str]]:
         known, gaps = self._counts[:, :-1], self._shares[:, -1]

@@ -121,7 +121,9 @@ class Comparing(Analysis):
             whose = "features' " * len(target)
             footer = [f"The {whose}difference can't be told from noise (p > {FALSE_DISCOVERIES})."]
         elif found.selected:
-            footer = [f"The {subject} differ. Enough to tell them apart: {listing(found.selected)}."]
+            footer = [
+                f"The {subject} differ. Enough to tell them apart: {listing(found.selected)}."
+            ]
         else:
             footer = [f"The {subject} differ."]
         if relation := found.relation:
@@ -147,6 +149,9 @@ class Comparing(Analysis):
                 *["gain"] * bool(gains),
                 p="adjusted",
             )
-            return table.with_columns(noise_marks("p", FALSE_DISCOVERIES)), footer
+            is_joint = kept["selected"].fill_null(False) & (kept["adjusted"] > FALSE_DISCOVERIES)
+            marks = pl.when(is_joint & (found.pvalue <= FALSE_DISCOVERIES)).then(pl.lit("jointly"))
+            marks_or_noise = marks.otherwise(noise_marks("p", FALSE_DISCOVERIES)).alias("")
+            return table.with_columns(marks_or_noise), footer
 
         self._results.write(rows, for_reading)
