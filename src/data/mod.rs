@@ -1,5 +1,6 @@
 //! Columns, their ranks and normal scores, and points; the rules for input; partitions of rows.
 
+mod codes;
 mod column;
 mod copies;
 mod copula;
@@ -12,7 +13,8 @@ mod sample;
 mod scores;
 mod sparse;
 
-pub use column::{Column, MISSING, atom_rule, distinct, select};
+pub use codes::MISSING;
+pub use column::{Column, atom_rule, distinct, select};
 pub use copies::Copies;
 pub use copula::{empirical, tie_broken};
 pub use partition::Partition;
@@ -20,6 +22,9 @@ pub use points::Points;
 pub use ranks::float_key;
 #[cfg(feature = "python")]
 pub use ranks::key_float;
-pub use sample::{MIN_ROWS, NanPolicy, Question, Sample, Unknown, Weights, complete_rows};
+pub use sample::{
+    Counts, MIN_ROWS, NanPolicy, Question, Sample, Unknown, at_rows, complete_rows, effective_rows,
+    unequal,
+};
 pub use scores::NormalScores;
 pub use sparse::Sparse;

@@ -8,6 +8,9 @@
 //! - Rare events make S a count of coincidences, whose tail is Poisson's. The third cumulant K of
 //!   shuffling gives that tail. It also says that Σ a² b² rises with S by K S / V under the null, so
 //!   that much of the sandwich is no sign of a wider spread.
+//! - With weights, S = Σ w a b, and V and K are those of weights that are a function of x times one
+//!   of y. The sandwich covers any others. A few heavy rows may then balance many light ones, so
+//!   the tail allows for the terms' skewness, and is Student's with Satterthwaite's degrees of freedom.
 //! - With groups, V is multiplied by their design effect, and the tail is Student's.
 //!
 //! The p-value is that of the best of these z-scores and of sums of their squares, in closed form or
@@ -58,22 +61,25 @@ impl<'a> ScoreTest<'a> {
         let raised = Vec::from_iter(sizes.iter().map(|size| lost * size / (size - 1.0).max(1.0)));
         let by_place =
             Vec::from_iter(spans.iter().zip(&raised).flat_map(|(s, &r)| s.clone().map(move |_| r)));
-        // Each function's mean square and mean cube in each block.
-        let [x, mut y] = sides.map(|side| {
-            let moments = |values: &Vec<f32>| -> [Vec<f32>; 2] {
-                let (squares, whole) = (product(values, values), [0..values.len()]);
-                let spans = if spans.len() == 1 { &whole[..] } else { spans };
-                let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
-                let cubes = product(&squares, values);
-                [squares, cubes]
-                    .map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
-            };
-            Vec::from_iter(side.functions.iter().map(moments))
-        });
+        // Each function's mean square and mean cube in each block. With weights w these are the means
+        // of w²f² and w³f³, and a pair's product of them is over the mean of w² or w³.
+        let powers = |values: &[f32]| -> [Vec<f32>; 2] {
+            let values =
+                blocks.roots.as_ref().map_or_else(|| values.to_vec(), |r| product(r, values));
+            let (squares, whole) = (product(&values, &values), [0..values.len()]);
+            let spans = if spans.len() == 1 { &whole[..] } else { spans };
+            let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
+            let cubes = product(&squares, &values);
+            [squares, cubes].map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
+        };
+        let [x, mut y] = sides.map(|side| Vec::from_iter(side.functions.iter().map(|f| powers(f))));
+        let of_weights = blocks.roots.as_deref().map(powers);
         for [squares, cubes] in &mut y {
             for (at, (size, raised)) in sizes.iter().zip(&raised).enumerate() {
-                squares[at] *= size * raised;
-                cubes[at] *= size * raised * size / (size - 2.0).max(1.0);
+                let [two, three] =
+                    of_weights.as_ref().map_or([1.0; 2], |own| own.each_ref().map(|p| p[at]));
+                squares[at] *= size * raised / two;
+                cubes[at] *= size * raised * size / (size - 2.0).max(1.0) / three;
             }
         }
         let mut test = Self {
@@ -99,7 +105,7 @@ impl<'a> ScoreTest<'a> {
         if resamples.count == 0 {
             return tail::combined(&self.components());
         }
-        if self.blocks.groups.is_none() && self.blocks.roots.is_none() {
+        if self.blocks.are_exchangeable() {
             let shuffled = |at| self.blocks.partition.shuffled(&mut stream(&[seed, at as u64]));
             let null = resamples.draw(|at| self.statistics(&shuffled(at)));
             return min_p::pvalue(&self.weights(), &self.observed(), &null);
@@ -112,6 +118,10 @@ impl<'a> ScoreTest<'a> {
             self.sizes(&self.each(|a, b| {
                 let totals = totals.next().map_or(&[][..], |totals| totals);
                 let sum = dot(totals, &signs[..totals.len()]);
+                if is_data && self.blocks.roots.is_some() {
+                    // Flips are symmetric, and can't show the skewness that weights give.
+                    return self.deviate(a, b, &product(&x[a], &x[a])).powi(2);
+                }
                 let sum = if is_data { self.allowed(sum, a, b) } else { sum };
                 sum * sum / dot(totals, totals).max(1e-9)
             }))
@@ -129,8 +139,8 @@ impl<'a> ScoreTest<'a> {
     pub fn components(&self) -> Vec<Component> {
         let [x, y] = self.sides;
         let trends = x.count(0) * y.count(0);
-        // With groups the z-scores may be correlated in any way, and their sum has no closed form.
-        let has_sum = trends > 1 && self.blocks.groups.is_none();
+        // With groups or weights the z-scores may be correlated, and their sum has no closed form.
+        let has_sum = trends > 1 && self.blocks.are_exchangeable();
         let (mut components, mut sum, mut freedom) = (Vec::new(), 0.0, 0.0);
         let x_squares = Vec::from_iter(x.functions.iter().map(|a| product(a, a)));
         for (a, b, [i, j]) in self.pairs() {
@@ -194,11 +204,19 @@ impl<'a> ScoreTest<'a> {
         let (variance, effect) =
             (self.variance([a, b], sum, squares, 1.0), self.design_effect(x, y));
         let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
-        let z = tail::unskewed(self.allowed(sum, a, b) / (variance * effect).sqrt(), skewness);
-        let Some(groups) = &self.blocks.groups else { return z };
+        let deviation = (variance * effect).sqrt();
+        let mut z = self.allowed(sum, a, b) / deviation;
+        let mut freedom = self.blocks.groups.as_ref().map(|groups| groups.len() as f64 - 1.0);
+        if self.blocks.roots.is_some() {
+            let terms = self.by_group(&product(x, y));
+            let squares = product(&terms, &terms);
+            z = tail::lowered(z, dot(&squares, &terms) / deviation.powi(3));
+            let own = 2.0 * deviation.powi(4) / dot(&squares, &squares).max(1e-30);
+            freedom = Some(own.min(freedom.unwrap_or(1e9)).max(1.0));
+        }
+        let z = tail::unskewed(z, skewness);
         // The signed root of the likelihood ratio of Student's statistic.
-        let freedom = groups.len() as f64 - 1.0;
-        ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt()
+        freedom.map_or(z, |freedom| ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt())
     }
 
     fn variance(&self, [a, b]: [usize; 2], sum: f64, squares: &[f32], share: f64) -> f64 {

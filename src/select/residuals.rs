@@ -7,7 +7,7 @@
 use statrs::function::beta::beta_reg;
 
 use crate::data::{Partition, Sample};
-use crate::inference::blocks::Blocks;
+use crate::inference::blocks::{Blocks, unequal_by};
 use crate::inference::expansion::{Expansion, Functions};
 use crate::inference::score_test::ScoreTest;
 use crate::learn::{Feature, Folds, Model};
@@ -49,7 +49,8 @@ impl<'a> Residuals<'a> {
         let whole = parts.iter().filter(|part| part.folds.len() == n);
         let fits = Vec::from_iter(whole.flat_map(|part| part.summary_features()));
         let axes = Vec::from_iter(fits.iter().map(|fit| fit.basis.all(Term::Score)));
-        let blocks = Partition::whole(n).split(&axes, (2 * n / BLOCKS).max(64));
+        let blocks = Partition::whole(n)
+            .split(&axes, (2 * n / BLOCKS).max(64 * unequal_by(sample.weights.as_deref())));
         let mut blocks = Blocks::new(blocks, sample.groups.as_ref(), sample.weights.as_deref());
         let terms = |of: fn(&Feature) -> Vec<Term>| {
             let all = known.iter().copied().chain(&fits);
@@ -170,12 +171,11 @@ impl<'a> Residuals<'a> {
         let mut both = Functions::default();
         factors.iter().for_each(|(feature, term)| both.add(0, feature.basis.all(*term)));
         let both = both.expand(&self.blocks);
-        let [a, b] = &both.functions[..] else { return 0.0 };
+        let plain = Vec::from_iter(both.functions.iter().map(|own| self.blocks.plain(own)));
+        let [a, b] = &plain[..] else { return 0.0 };
+        // The product must not stand in for its factors.
+        let values = Span { axes: plain.clone() }.residuals(product(a, b));
         let (mut functions, rows) = (Functions::default(), &self.blocks.partition.rows);
-        let mut values = Span { axes: both.functions.clone() }.residuals(product(a, b));
-        for (value, root) in values.iter_mut().zip(self.blocks.roots.iter().flatten()) {
-            *value /= root * root;
-        }
         functions.add(0, scatter(&values, rows, rows.len(), 0.0));
         self.surprise(functions, both.novelties[0].min(both.novelties[1]))
     }
