@@ -93,10 +93,10 @@ def main() -> None:
         ["rows each", "deviation", "power", "published"],
         (mixture(*each) for each in PUBLISHED),
     )
-    trials = [(0.5, 1, 40), (1, 1, 60), (1, 0.5, 15)]
+    trials = [(1, 1, 60), (1, 0.5, 10)]
     print_table(
-        "The relation, when features move by so many deviations, in 40, 60 and 15 trials",
-        ["target", "false alarms at 0.5", "at 1", "power at 1, if the third's slope is halved"],
+        "The relation, when features move by one deviation, in 60 and in 10 trials",
+        ["target", "false alarms", "power, if the third's slope is halved"],
         ([name, *(relation(name, *each) for each in trials)] for name in RELATIONS),
     )
     print_table(

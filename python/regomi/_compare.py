@@ -94,9 +94,9 @@ def compare(
     """Whether two tables have the same distribution, and where they differ.
 
     It measures what a row says about which table it is from, as if both were of one size. That is
-    the Jensen-Shannon divergence H((P + Q) / 2) - (H(P) + H(Q)) / 2. The p-value joins tests of each
-    column, of pairs, of small changes in many columns, and of local changes at every scale. How a
-    number was stored, as float32, float64, a decimal or text, makes no difference.
+    the Jensen-Shannon divergence H((P + Q) / 2) - (H(P) + H(Q)) / 2. The p-value joins tests of
+    each column, of pairs, of small changes in many columns, and of local changes at every scale.
+    How a number was stored, as float32, float64, a decimal or text, makes no difference.
 
     Parameters
     ----------

@@ -1,6 +1,6 @@
 """Fills the template of a comparison's page. Jinja escapes all that goes in."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -11,16 +11,13 @@ from regomi._report.sketches import Grid, Sketch, Sketches
 from regomi._shapes import FALSE_DISCOVERIES
 from regomi._show.text import printable, shorten
 
-if TYPE_CHECKING:
-    from regomi._compare import Comparison
-
 _LISTED, _NAME_WIDTH = 500, 80
 # The size of a histogram, in the units of its picture.
 _WIDTH, _HEIGHT = 240, 120
 
 
-def render(found: "Comparison", sketches: Sketches, names: tuple[str, str] = ("a", "b")) -> str:
-    """`names` are those of the two tables."""
+def render(found: Any, sketches: Sketches, names: tuple[str, str]) -> str:
+    """For a `Comparison`, and the `names` of its two tables."""
     is_array = isinstance(found.columns, dict)
     columns = found.columns if is_array else nw.from_native(found.columns).to_dict(as_series=False)
 

@@ -20,8 +20,8 @@ def compare(
     """Find whether two tables have the same distribution, and where they differ.
 
     The first row is for whole rows, and has no column's name in JSON and CSV. The score runs from 0
-    for one distribution to 1 for no overlap. An --output that ends in .html is a page with pictures.
-    Examples:
+    for one distribution to 1 for no overlap. An --output that ends in .html is a page with
+    pictures. Examples:
 
         regomi compare train.csv test.csv
         regomi compare 2025.parquet 2026.parquet --exclude id,date -o drift.html

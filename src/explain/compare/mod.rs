@@ -66,7 +66,7 @@ pub fn compare(
     let known = complete_rows(question.x).filter(|_| policy == NanPolicy::Omit);
     let pooled = Pooled::new(question, first, known, settings.seed)?;
 
-    let sample = Sample { weights: None, ..pooled.sample(settings)? };
+    let sample = Sample { copies: None, ..pooled.sample(settings)? };
     let Columns { each: columns, adjusted, by_values } = Columns::new(&pooled, &sample, settings)?;
     let (mut selected, searched) = search(&pooled, &sample, &by_values, level, settings)?;
     let least = adjusted.iter().copied().fold(1.0, f64::min);
@@ -112,7 +112,7 @@ fn search(
         return Ok(run(sample, None, 1.0));
     }
     let part = pooled.balanced(MODEL_ROWS)[0].sample(settings)?;
-    let (clear, early) = run(&Sample { weights: None, ..part }, None, FIRST_LOOK);
+    let (clear, early) = run(&Sample { copies: None, ..part }, None, FIRST_LOOK);
     let (faint, late) = run(sample, Some(&clear), 1.0 - FIRST_LOOK);
     Ok(([clear, faint].concat(), early.min(late)))
 }

@@ -1,8 +1,6 @@
 //! The rows of both tables as one, and parts of them in which both have as many.
 
-use crate::data::{
-    Column, MIN_ROWS, Partition, Question, Sample, Unknown, Weights, complete_rows, select,
-};
+use crate::data::{Column, MIN_ROWS, Partition, Question, Sample, Unknown, complete_rows, select};
 use crate::estimate::table::Table;
 use crate::estimate::{Settings, information};
 use crate::runtime::error::{Error, Result, ensure};
@@ -23,7 +21,7 @@ pub struct Pooled {
     is_second: Vec<bool>,
     side: [Column; 1],
     groups: Option<Column>,
-    weights: Option<Weights>,
+    weights: Option<Vec<f32>>,
     seed: u64,
 }
 
@@ -43,14 +41,13 @@ impl Pooled {
     fn of(question: &Question, is_second: &[bool], rows: &[u32], seed: u64) -> Self {
         let rows = &gather(rows, &shuffled(rows.len(), &[seed, u64::from_le_bytes(*b"a then b")]));
         let is_second = gather(is_second, rows);
-        let weights = |all: &Weights| Weights { counts: gather(&all.counts, rows), ..*all };
         Self {
             columns: select(question.x, rows),
             target: select(question.y, rows),
             side: [Column::new("the table", is_second.iter().map(|&b| b.into()).collect(), false)],
             is_second,
             groups: question.groups.map(|groups| groups.select(rows)),
-            weights: question.weights.filter(|all| !all.counts.is_empty()).map(weights),
+            weights: question.weights.map(|all| gather(all, rows)),
             seed,
         }
     }
@@ -96,7 +93,8 @@ impl Pooled {
     }
 
     fn question<'a>(&'a self, x: &'a [Column], y: &'a [Column]) -> Question<'a> {
-        Question { x, y, given: &[], groups: self.groups.as_ref(), weights: self.weights.as_ref() }
+        let (groups, weights) = (self.groups.as_ref(), self.weights.as_deref());
+        Question { groups, weights, ..Question::new(x, y, &[]) }
     }
 
     /// Each column against the side.
@@ -104,9 +102,9 @@ impl Pooled {
         Table {
             left: self.columns.clone(),
             right: Some(self.side.to_vec()),
-            given: Vec::new(),
             groups: self.groups.clone(),
             weights: self.weights.clone(),
+            ..Table::default()
         }
     }
 

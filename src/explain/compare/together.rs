@@ -1,12 +1,14 @@
 //! The test for changes that no column or pair shows by itself: those that are spread thinly over
 //! many columns, and those that are local. All its statistics are judged by the same shuffles.
 
+use rand::RngExt;
+
 use super::balls;
 use super::cloud::Cloud;
 use super::shuffles::{self, Lanes, Shuffles, Statistic};
 use crate::data::{Points, Sample, distinct};
 use crate::graph::knn::knn;
-use crate::runtime::random::shuffled;
+use crate::runtime::random::{shuffled, stream};
 use crate::runtime::task;
 use crate::stats::linear::product;
 
@@ -51,12 +53,17 @@ pub fn pvalue(sample: &Sample, seed: u64) -> f64 {
     shuffles::pvalue(&statistics)
 }
 
-/// Rows in a random order, and only one of each group, so that shuffling them is exact.
+/// Rows in a random order, so that shuffling them is exact: only one of each group, and each with a
+/// chance in proportion to its weight.
 fn exchangeable_rows(sample: &Sample, seed: u64) -> Vec<u32> {
     let mut rows = shuffled(sample.rows(), &[seed, u64::from_le_bytes(*b"together")]);
     if let Some(groups) = &sample.groups {
         let (numbers, mut is_seen) = (groups.numbers(), vec![false; groups.len()]);
         rows.retain(|&row| !std::mem::replace(&mut is_seen[numbers[row as usize] as usize], true));
+    }
+    if let Some(weights) = &sample.weights {
+        let (mut rng, most) = (stream(&[seed]), weights.iter().copied().fold(0.0, f32::max));
+        rows.retain(|&row| most * rng.random::<f32>() < weights[row as usize]);
     }
     let (sides, mut taken) = (sample.y[0].codes(), [0; 2]);
     rows.retain(|&row| {
