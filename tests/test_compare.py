@@ -207,6 +207,12 @@ def test_a_shift_that_is_spread_over_many_columns():
     assert found.pvalue < 0.005 < found.columns["adjusted"].min()
 
 
+def test_a_thin_shift_counts_beside_a_column_that_stands_out():
+    a, b = np.random.default_rng(0).normal(size=(2, 1_500, 101))
+    found = regomi.compare(a, b + np.r_[0.6, [0.1] * 100])
+    assert found.info == pytest.approx(shifted_divergence(np.hypot(0.6, 1)), abs=0.035)
+
+
 def test_a_small_new_cluster_that_no_column_shows():
     a, b = np.random.default_rng(0).normal(size=(2, 1_000, 10))
     b[:40] = 0.7 + 0.1 * b[:40]

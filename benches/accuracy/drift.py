@@ -8,17 +8,16 @@ Gaussian columns are those of `tests/cases/drift.py`. Each is tried 12 times in 
   labels, and 199 permutations.
 - The classifier is LightGBM with 50 trees, trained on half of the rows. Its scores on the other
   half get Mann and Whitney's test.
-- evidently runs its default test on each column, and reports drift if half of them have it.
+- The columns' vote follows evidently's default for up to 1,000 rows, with SciPy's tests. A number
+  with over five values gets Kolmogorov and Smirnov's, any other column a chi-squared test, and the
+  table has drifted if half of them have. evidently 0.7.23 itself can't be imported with pandas 3.1.
 """
 
-import warnings
 from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from evidently.legacy.calculations.stattests import get_stattest
-from evidently.legacy.core import ColumnType
 from lightgbm import LGBMClassifier
 from numpy.random import Generator
 from scipy import stats
@@ -56,22 +55,22 @@ def classifier(a: pd.DataFrame, b: pd.DataFrame) -> bool:
     return stats.mannwhitneyu(low, high, alternative="less").pvalue <= 0.05
 
 
-def evidently(a: pd.DataFrame, b: pd.DataFrame) -> bool:
-    def has_drift(name: Any) -> bool:
-        old, new = a[name].dropna(), b[name].dropna()
-        is_number = pd.api.types.is_numeric_dtype(old)
-        kind = ColumnType.Numerical if is_number else ColumnType.Categorical
-        return get_stattest(old, new, kind, None)(old, new, kind, None).drifted
+def vote(a: pd.DataFrame, b: pd.DataFrame) -> bool:
+    def pvalue(old: pd.Series, new: pd.Series) -> float:
+        both = pd.concat([old, new])
+        if pd.api.types.is_numeric_dtype(both) and both.nunique() > 5:
+            return stats.ks_2samp(old, new, method="asymp").pvalue
+        sides = np.repeat([0, 1], [len(old), len(new)])
+        return stats.chi2_contingency(pd.crosstab(sides, both.to_numpy())).pvalue
 
-    with warnings.catch_warnings(action="ignore"):
-        return np.mean([has_drift(name) for name in a]) >= 0.5
+    return np.mean([pvalue(a[name].dropna(), b[name].dropna()) <= 0.05 for name in a]) >= 0.5
 
 
 TESTS: dict[str, Callable[[pd.DataFrame, pd.DataFrame], bool]] = {
     "regomi": lambda a, b: regomi.compare(a, b, workers=1).pvalue <= 0.05,
     "MMD": mmd,
     "classifier": classifier,
-    "evidently": evidently,
+    "columns' vote": vote,
 }
 
 

@@ -76,7 +76,10 @@ pub fn compare(
     let best = columns.iter().map(|column| column.information).fold(0.0, f64::max);
     let rough = selected.iter().map(|choice| choice.gain).sum::<f64>().max(best);
     let parts = pooled.balanced(MODEL_ROWS.max((MODEL_NATS / rough) as usize));
-    let information = divergence::mean(&parts, &mut selected, settings)?.max(best);
+    // -ln p has a mean of 1 for an idle column, and grows by about the nats in all the rows.
+    let left = (0..columns.len()).filter(|&at| selected.iter().all(|choice| choice.index != at));
+    let others = left.map(|at| -columns[at].pvalue.ln() - 1.0).sum::<f64>() / fair_rows(&sample);
+    let information = divergence::mean(&parts, &mut selected, others, settings)?.max(best);
 
     let relation = (!question.y.is_empty()).then(|| relation(&pooled, policy, settings));
     let (whole, relation) = (Difference { information, pvalue }, relation.transpose()?);
@@ -102,9 +105,8 @@ fn search(
             known.into_iter().flatten().map(|choice| sample.x[choice.index].clone()).collect();
         let search = Search::new(&sample, share * level, settings.seed);
         let mut chosen = Search { counted: true, is_faint: known.is_some(), ..search }.run();
-        // A small gain is in proportion to the variance of the side, which is to be a fair coin's.
-        let part = f64::from(sample.y[0].counts()[0]) / sample.rows() as f64;
-        chosen.iter_mut().for_each(|choice| choice.gain /= 4.0 * part * (1.0 - part));
+        let scale = sample.rows() as f64 / fair_rows(&sample);
+        chosen.iter_mut().for_each(|choice| choice.gain *= scale);
         let pvalue = chosen.first().map_or(1.0, |first| first.pvalue / share);
         (chosen, pvalue)
     };
@@ -115,6 +117,12 @@ fn search(
     let (clear, early) = run(&Sample { copies: None, ..part }, None, FIRST_LOOK);
     let (faint, late) = run(sample, Some(&clear), 1.0 - FIRST_LOOK);
     Ok(([clear, faint].concat(), early.min(late)))
+}
+
+/// The rows in all of two tables of one size that would show a small change as well as these do.
+fn fair_rows(sample: &Sample) -> f64 {
+    let sizes = sample.y[0].counts().into_iter().map(f64::from);
+    4.0 * sizes.product::<f64>() / sample.rows() as f64
 }
 
 /// The p-value of the whole, from those of the columns and of the search, and two more tests.
