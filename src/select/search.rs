@@ -49,7 +49,7 @@ pub struct Search<'a> {
     pub seed: u64,
     /// Whether its steps are the call's progress.
     pub counted: bool,
-    /// Whether what is left to find is faint, so that one forward pass with few fits will do.
+    /// Whether what is left to find is faint, so that one pass with few fits and tests will do.
     pub is_faint: bool,
 }
 
@@ -228,7 +228,7 @@ impl<'a> Searcher<'a> {
         if has_room {
             leads.pairs = self.screened_pairs(left, &free);
         }
-        significant(leads, LONGLIST)
+        significant(leads, if self.search.is_faint { SHORTLIST } else { LONGLIST })
     }
 
     fn significant(&self, mut steps: Vec<Step>) -> Vec<Step> {
