@@ -4,6 +4,7 @@ mod batch;
 mod columns;
 mod compare;
 mod convert;
+mod explain;
 mod graphs;
 mod images;
 mod inference;
@@ -22,6 +23,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(convert::clock_keys, module)?)?;
     module.add_function(wrap_pyfunction!(convert::decimal_floats, module)?)?;
     compare::export(module)?;
+    explain::export(module)?;
     graphs::export(module)?;
     images::export(module)?;
     inference::export(module)?;

@@ -9,9 +9,10 @@ from regomi._core import __version__
 from regomi._report.page import environment
 from regomi._report.sketches import Grid, Sketch, Sketches
 from regomi._shapes import FALSE_DISCOVERIES
-from regomi._show.text import printable, shorten
+from regomi._show.text import printable
+from regomi._show.variables import name_of
 
-_LISTED, _NAME_WIDTH = 500, 80
+_LISTED = 500
 # The size of a histogram, in the units of its picture.
 _WIDTH, _HEIGHT = 240, 120
 
@@ -22,7 +23,7 @@ def render(found: Any, sketches: Sketches, names: tuple[str, str]) -> str:
     columns = found.columns if is_array else nw.from_native(found.columns).to_dict(as_series=False)
 
     def named(name: Any) -> str:
-        return f"column {name}" if is_array else shorten(printable(name), _NAME_WIDTH)
+        return f"column {name}" if is_array else name_of(name)
 
     rows = [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
     rows = [row | {"name": named(row["column"])} for row in rows]

@@ -8,14 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._input.samples import Sample
-from regomi._report.variables import Variable
+from regomi._show.scales import Ticks, quantiles, scale_of
+from regomi._show.variables import Variable
 
 _BINS, _MOST_LEVELS, _MOST_BARS = 24, 40, 8
 _MOST_DRAWN, _MOST_PAIRS, _CELLS = 24, 8, 8
-# The share of the rows at each end that may be pressed against the frame.
-_TAIL = 0.005
-# A number is drawn by rank where its middle half would get less than this share of the axis.
-_CROWDED = 0.1
+# An axis reaches this far into each table's tails, however few of the rows are that table's.
+_REACH = [0.02, 0.98]
+# The length of an axis, in characters.
+_ROOM = 36
 
 
 class Sketch(NamedTuple):
@@ -24,10 +25,11 @@ class Sketch(NamedTuple):
     name: str
     shares: list[list[float]]
     """For each table, the share of its rows in each bin."""
-    marks: list[str]
-    """A label for each bar, or the values at the ends and the middle of a histogram."""
-    is_bars: bool
-    is_by_rank: bool
+    labels: list[str]
+    """One for each bar, or none for a histogram."""
+    ticks: Ticks
+    """Texts at places from 0 to 1."""
+    note: str
     facts: list[tuple[str, str, str]]
     """What differs, with its value in each table."""
 
@@ -69,9 +71,11 @@ class _Both(Variable):
 
     def sketch(self) -> Sketch:
         is_bars = self.column.nominal or len(self.counts) <= _MOST_BARS
-        bins, marks, is_by_rank = (*self._bars(), False) if is_bars else self._histogram()
-        shares = [np.bincount(bins, own[: len(bins)]).tolist() for own in self._shares]
-        return Sketch(self.name, shares, marks, is_bars, is_by_rank, list(self._facts(is_bars)))
+        bins, labels = self._bars() if is_bars else (None, [])
+        bins, ticks, note = self._histogram() if bins is None else (bins, [], "")
+        size = len(labels) or (len(bins) if len(bins) <= _MOST_LEVELS else _BINS)
+        shares = [np.bincount(bins, own[: len(bins)], size).tolist() for own in self._shares]
+        return Sketch(self.name, shares, labels, ticks, note, list(self._facts(is_bars)))
 
     def cells(self) -> tuple[NDArray[np.intp], list[str]]:
         """Each row's place on a short axis, and the text of each place."""
@@ -94,33 +98,21 @@ class _Both(Variable):
         bins[kept] = np.arange(len(kept))
         return (np.append(bins, len(marks)), [*marks, "gaps"]) if self.has_gaps else (bins, marks)
 
-    def _histogram(self) -> tuple[NDArray[np.intp], list[str], bool]:
-        """Each level's bin, the marks, and whether the bins go by rank."""
-        count = len(self.counts)
-        shares = self._shares[:, :-1].sum(axis=0)
-        places = (shares.cumsum() - shares / 2) / shares.sum()
-        at = np.searchsorted(shares.cumsum() / shares.sum(), [_TAIL, 0.25, 0.75, 1 - _TAIL])
-        ends, is_by_rank = at[[0, -1]].tolist(), True
-        if self.values is not None:
-            amounts = np.zeros(count + 1)
-            amounts[self.levels] = self.values.astype(float)
-            # As Python's floats, infinities compare without a warning.
-            low, first, third, high = amounts[at].tolist()
-            if 0 < _CROWDED * (high - low) < third - first:
-                places, is_by_rank = (amounts[:-1].clip(low, high) - low) / (high - low), False
-        bins = (places * _BINS).astype(np.intp).clip(max=_BINS - 1)
-        if count <= _MOST_LEVELS:
-            bins, ends, is_by_rank = np.arange(count), [0, count - 1], False
-        elif is_by_rank:
-            # A heap of equal values would leave empty bins beside it.
-            bins = np.unique(bins, return_inverse=True)[1]
-        middle = min(np.searchsorted(bins, (bins[-1] + 1) // 2), ends[1])
-        return bins, [self.text(int(level)) for level in (ends[0], middle, ends[1])], is_by_rank
+    def _histogram(self) -> tuple[NDArray[np.intp], Ticks, str]:
+        """Each level's bin, the ticks, and a note on the axis."""
+        if (count := len(self.counts)) <= _MOST_LEVELS:
+            levels = [count * part // 6 for part in (1, 3, 5)]
+            return np.arange(count), [((at + 0.5) / count, self.text(at)) for at in levels], ""
+        amounts, _ = self.measure
+        reach = [amounts[quantiles(own, _REACH)] for own in self._shares[:, :-1] if own.any()]
+        scale = scale_of(self, reach)
+        bins = (scale.place(amounts) * _BINS).astype(np.intp).clip(max=_BINS - 1)
+        return bins, [(float(scale.place(at)), text) for at, text in scale.ticks(_ROOM)], scale.note
 
     def _facts(self, is_bars: bool) -> Iterator[tuple[str, str, str]]:
         known, gaps = self._counts[:, :-1], self._shares[:, -1]
         if not is_bars and known.any(axis=1).all():
-            a, b = (np.searchsorted(own.cumsum(), own.sum() / 2) for own in known)
+            a, b = (quantiles(own, 0.5) for own in known)
             yield "median", self.text(int(a)), self.text(int(b))
             # A change in rounding shows in no histogram.
             distinct, rows = np.count_nonzero(known, axis=1), known.sum(axis=1)
