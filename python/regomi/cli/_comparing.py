@@ -44,6 +44,8 @@ class Comparing(Analysis):
     def compare(self, target: str | None, selection: Selection) -> None:
         if self._file == self._other == STDIN:
             raise ValueError("only one of the two tables can come from standard input")
+        if self._weights is not None:
+            raise ValueError("a comparison takes no --weights")
         with self._results.progress("Reading"):
             tables, chosen, notes = self._read_both(target, selection)
         frames, groups = [], []
