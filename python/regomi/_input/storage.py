@@ -20,11 +20,11 @@ def alike(a: NDArray[Any], b: NDArray[Any]) -> list[NDArray[Any]]:
     """Both at the precision of the coarser, if either holds floats. Neither has gaps."""
     if not (len(a) and len(b)) or not any(map(_has_floats, (a, b))):
         return [a, b]
-    parts = [_floats(part) for part in (a, b)]
-    if parts[0] is None or parts[1] is None:
+    first, second = _floats(a), _floats(b)
+    if first is None or second is None:
         return [a, b]
-    both = np.concatenate(parts)
-    size = min(_size(own.dtype, part) for own, part in ((a, parts[0]), (b, parts[1])))
+    both = np.concatenate([first, second])
+    size = min(_size(a.dtype, first), _size(b.dtype, second))
     if size == 8 and _are_whole(both):
         return [a, b]
     with np.errstate(over="ignore", under="ignore"):
