@@ -247,3 +247,21 @@ def test_the_commands_take_a_column_of_weights(survey, run):
     for command in ["pairs"], ["entropy"], ["info", "made", "y"]:
         assert run(command[0], "survey.csv", *command[1:], "--weights", "w").status == 0
     assert "takes no --weights" in run("network", "survey.csv", "--weights", "w").err
+
+
+def test_two_samples_of_one_population_differ_only_without_their_weights(run):
+    def drawn(rng, shift=0.0):
+        (x, y, z), weights = surveyed(PAIRS["Gaussian, 0.3"][0], "by x", 300, rng, spread=30)
+        plain = np.transpose(PAIRS["Gaussian, 0.3"][0](300, rng))
+        tables = np.c_[x, y + shift, z, 7 * weights], np.c_[plain, np.ones(300)]
+        return [pd.DataFrame(table, columns=list("xyzw")) for table in tables]
+
+    pairs = [drawn(rng) for rng in map(np.random.default_rng, range(60))]
+    assert_rare([regomi.compare(a, b, weights="w").pvalue <= 0.05 for a, b in pairs])
+    assert regomi.compare(*(own[list("xyz")] for own in pairs[0])).pvalue < 1e-6
+    a, b = drawn(np.random.default_rng(0), shift=1.0)
+    found = regomi.compare(a, b, weights="w")
+    assert found.selected[0] == found.columns["column"][0] == "y"
+    a.to_csv("a.csv", index=False)
+    b.to_csv("b.csv", index=False)
+    assert "them apart: y" in run("compare", "a.csv", "b.csv", "--weights", "w").out

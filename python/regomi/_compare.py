@@ -11,6 +11,7 @@ from regomi._input.options import NanPolicy, Report, Seed, checked, explained
 from regomi._input.questions import Question, by_name, one_column
 from regomi._input.samples import SET_LIMIT, Sample, read
 from regomi._input.stack import stacked
+from regomi._input.weights import weighed
 from regomi._report import Page
 from regomi._report.sketches import Sketches, sketches
 from regomi._run.extras import MissingExtraError, needs_extra
@@ -85,6 +86,7 @@ def compare(
     *,
     target: Any = None,
     groups: Any = None,
+    weights: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -109,6 +111,9 @@ def compare(
     groups
         The name of a column of both tables, or a label for each row of `a` and for each of `b`, as
         a pair. Rows of one group are not independent evidence. Equal labels are one group.
+    weights
+        Sampling weights, as a column's name or as a pair. The tables' populations are then
+        compared. Each table's weights may have a scale of their own.
     nan_policy
         "auto" and "value" make a gap a value of its own, so that a change in the share of gaps
         shows. "omit" leaves out every row with a gap, and "raise" refuses gaps. Only "value" keeps
@@ -131,10 +136,11 @@ def compare(
     options = checked(locals())
     if options.nan_policy == "propagate":
         raise ValueError("compare takes nan_policy 'auto', 'value', 'omit' or 'raise'")
-    table, first, beside = _as_one(a, b, {"target": target, "groups": groups})
+    others = {"target": target, "groups": groups, "weights": weights}
+    table, first, beside, weights = _as_one(a, b, others)
     y, labels = (one_column(beside[key]) if key in beside else [] for key in ("target", "groups"))
     with reporting(progress, "steps") as report:
-        question, runner = Question(table.columns(), y, [], labels), options.runner(report)
+        question, runner = Question(table.columns(), y, [], labels, weights), options.runner(report)
         found = _core.compare(question, first, FALSE_DISCOVERIES, options, runner)
 
     def in_unit(nats: Any) -> Any:
@@ -157,15 +163,16 @@ def compare(
         unit=options.unit,
         gains=in_unit(found.gains),
         relation=Relation(in_unit(relation[0]), relation[2]) if relation else None,
-        _sketches=sketches(table, first, changed, selected, beside.get("target")),
+        _sketches=sketches(table, first, changed, selected, beside.get("target"), weights),
     )
 
 
-def _as_one(a: Any, b: Any, others: dict[str, Any]) -> tuple[Sample, int, dict[str, Sample]]:
-    """Both tables as one, the rows of the first, and those of the `others` that were passed."""
+def _as_one(a: Any, b: Any, others: dict[str, Any]) -> tuple[Sample, int, dict[str, Sample], Any]:
+    """Both tables as one, the rows of the first, those of the `others` that were passed, and the
+    weights, if those are unequal."""
     others = {key: value for key, value in others.items() if value is not None}
     paired = {key for key, own in others.items() if isinstance(own, tuple | list) and len(own) == 2}
-    sides = []
+    sides, weights = [], []
     for at, (name, data) in enumerate({"a": a, "b": b}.items()):
         own = {key: value[at] if key in paired else value for key, value in others.items()}
         found = by_name({name: data, **own}, SET_LIMIT)
@@ -175,14 +182,18 @@ def _as_one(a: Any, b: Any, others: dict[str, Any]) -> tuple[Sample, int, dict[s
                 raise TypeError(f"{key} must be a column's name, or a pair: its values in a and b")
             side[key] = read(found[key], key)
             if (rows := side[key].rows) != side["table"].rows:
-                verb = "have" if key == "groups" else "has"
+                verb = "have" if key.endswith("s") else "has"
                 raise ValueError(
                     f"{name} has {side['table'].rows} rows, but its {key} {verb} {rows}"
                 )
-        sides.append(side)
+        weighing = side.pop("weights", Sample("weights", [], 0))
+        kept, scaled = weighed([*side.values(), weighing])
+        sides.append(dict(zip(side, kept, strict=True)))
+        weights.append(np.ones(kept[0].rows, np.float32) if scaled is None else scaled)
     first, second = sides
     table, beside = stacked(first["table"], second["table"]), {}
-    for key in others:
+    for key in first.keys() - {"table"}:
         both = stacked(first[key], replace(second[key], labels=None), exact=key == "groups")
         beside[key] = replace(both, labels=[key] if both.labels is None else both.labels)
-    return table, first["table"].rows, beside
+    joined = np.concatenate(weights)
+    return table, first["table"].rows, beside, None if (joined == 1).all() else joined

@@ -54,16 +54,15 @@ class Sketches(NamedTuple):
 class _Both(Variable):
     """A column of two tables, of which one has the `first` rows."""
 
-    def __init__(self, table: Sample, place: int, first: int) -> None:
+    def __init__(self, table: Sample, place: int, first: int, weights: Any) -> None:
         name = f"column {place}" if table.labels is None else table.labels[place]
         super().__init__(name, table.sources[place])
-        self._first = first
+        self._first, self._weights = first, weights
 
     @cached_property
     def _counts(self) -> NDArray[np.intp]:
         """For each table, the rows at each level, and then its gaps."""
-        parts = np.split(self.levels, [self._first])
-        return np.array([np.bincount(part, minlength=len(self.counts) + 1) for part in parts])
+        return _by_table(self.levels, len(self.counts) + 1, self._first, self._weights)
 
     @property
     def _shares(self) -> NDArray[np.float64]:
@@ -123,30 +122,43 @@ class _Both(Variable):
 
 
 def sketches(
-    table: Sample, first: int, changed: Sequence[int], selected: dict[int, bool], target: Any
+    table: Sample,
+    first: int,
+    changed: Sequence[int],
+    selected: dict[int, bool],
+    target: Any,
+    weights: Any,
 ) -> Sketches:
     """`selected` says of each such column whether it adds more than it shows by itself."""
-    drawn = [_Both(table, place, first).sketch() for place in changed[:_MOST_DRAWN]]
+    drawn = [_Both(table, place, first, weights).sketch() for place in changed[:_MOST_DRAWN]]
     places = list(selected)[: 2 * _MOST_PAIRS] if any(selected.values()) else []
-    columns = [_Both(table, place, first) for place in places]
+    columns = [_Both(table, place, first, weights) for place in places]
     cells = [column.cells() for column in columns]
     grids = {}
     for at in (at for at, place in enumerate(places) if selected[place]):
         pairs = [(min(at, other), max(at, other)) for other in range(len(places)) if other != at]
-        found = {pair: _counted(cells[pair[0]], cells[pair[1]], first) for pair in pairs}
+        found = {pair: _counted(cells[pair[0]], cells[pair[1]], first, weights) for pair in pairs}
         if found and (best := _most_changed(found)):
             x, y = best
             shares = found[best] / found[best].sum(axis=(1, 2), keepdims=True)
             names, marks = (columns[x].name, columns[y].name), (cells[x][1], cells[y][1])
             grids[best] = Grid(names, marks, shares.tolist())
-    own = None if target is None else _Both(target, 0, first).sketch()
+    own = None if target is None else _Both(target, 0, first, weights).sketch()
     return Sketches((first, table.rows - first), drawn, list(grids.values())[:_MOST_PAIRS], own)
 
 
-def _counted(x: tuple[Any, list[str]], y: tuple[Any, list[str]], first: int) -> NDArray[np.intp]:
+def _counted(
+    x: tuple[Any, list[str]], y: tuple[Any, list[str]], first: int, weights: Any
+) -> NDArray[Any]:
     shape = (len(x[1]), len(y[1]))
-    parts = np.split(np.ravel_multi_index((x[0], y[0]), shape), [first])
-    return np.array([np.bincount(p, minlength=shape[0] * shape[1]).reshape(shape) for p in parts])
+    cells = np.ravel_multi_index((x[0], y[0]), shape)
+    return _by_table(cells, shape[0] * shape[1], first, weights).reshape(2, *shape)
+
+
+def _by_table(cells: NDArray[Any], size: int, first: int, weights: Any) -> NDArray[Any]:
+    """For each table, the weighted rows in each cell."""
+    is_second = np.arange(len(cells)) >= first
+    return np.bincount(cells + size * is_second, weights, 2 * size).reshape(2, size)
 
 
 def _most_changed(found: dict[tuple[int, int], NDArray[np.intp]]) -> tuple[int, int]:

@@ -44,14 +44,13 @@ class Comparing(Analysis):
     def compare(self, target: str | None, selection: Selection) -> None:
         if self._file == self._other == STDIN:
             raise ValueError("only one of the two tables can come from standard input")
-        if self._weights is not None:
-            raise ValueError("a comparison takes no --weights")
         with self._results.progress("Reading"):
             tables, chosen, notes = self._read_both(target, selection)
-        frames, groups = [], []
+        frames, groups, weights = [], [], []
         for table in tables:
             frames += self._frames(table, chosen)
             groups.append(self._keywords.pop("groups", None))
+            weights.append(self._keywords.pop("weights", None))
         self._results.say(*notes)
         a, a_target, b, b_target = frames
         with self._results.progress("Comparing") as progress:
@@ -60,6 +59,7 @@ class Comparing(Analysis):
                 b,
                 target=None if target is None else (a_target, b_target),
                 groups=None if self._groups is None else groups,
+                weights=None if self._weights is None else weights,
                 progress=progress,
                 **self._keywords,
             )
