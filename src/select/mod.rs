@@ -8,4 +8,4 @@ mod table;
 pub use relevant::relevant;
 pub use residuals::Residuals;
 pub use search::{Choice, Search, candidates};
-pub use table::{Wanted, sample, select};
+pub use table::{Wanted, measure, sample, select};
