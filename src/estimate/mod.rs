@@ -24,12 +24,14 @@ mod radial;
 pub mod robust;
 pub mod scores;
 mod settings;
+mod spacings;
 pub mod table;
 pub mod thinning;
 mod total;
 pub mod value;
 mod weighted_table;
 pub mod weights;
+mod whole;
 pub mod wide;
 
 pub use boundary::simulate_table as simulate_boundary_null;

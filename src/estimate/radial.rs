@@ -15,7 +15,7 @@ use std::f64::consts::SQRT_2;
 use statrs::function::erf::{erfc, erfc_inv};
 
 use super::Order;
-use super::pair::spacings::windows;
+use super::spacings::windows;
 use crate::data::{NormalScores, Points};
 use crate::runtime::random::some_rows;
 use crate::runtime::sort::sort_by;

@@ -9,14 +9,14 @@
 use rayon::prelude::*;
 
 use super::bounded::{Bounded, joint_entropy};
-use super::continuous::{self, Ranks};
 use super::functional::PowerMean;
 use super::order::discrete_entropy;
 use super::scores::Scores;
 use super::thinning::across_groups;
 use super::value::Estimate;
-use super::{GraphKind, Method, Order, Settings, cloud, histogram, pair, paper};
-use crate::data::{Column, Partition, Sample, distinct, select, tie_broken};
+use super::whole::on_one_graph;
+use super::{GraphKind, Method, Order, Settings, cloud, pair};
+use crate::data::{Column, Partition, Sample, distinct, select};
 use crate::learn::Plan;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::random::some_rows;
@@ -85,17 +85,6 @@ pub fn estimate(sample: &Sample, settings: &Settings) -> Result<Bounded> {
         ceiling: entropies.iter().fold(0.0, |sum, entropy| sum + entropy),
         most: entropies.len() as f64 * (n as f64).ln(),
     })
-}
-
-/// Any method on the columns' ranks, with ties broken at random.
-pub fn on_one_graph(columns: &[Column], settings: &Settings) -> Result<Vec<Estimate>> {
-    let ranks = tie_broken(columns, settings.seed);
-    let values = match settings.method {
-        Method::Paper => paper::information(&ranks, settings)?,
-        Method::Histogram => histogram::information(&ranks, &settings.orders),
-        Method::Calibrated => return continuous::estimate(Ranks::Columns(&ranks), &[], settings),
-    };
-    Ok(values.into_iter().map(Estimate::exact).collect())
 }
 
 fn of_many(

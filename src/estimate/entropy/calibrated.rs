@@ -17,7 +17,7 @@ use super::sources;
 use crate::data::{Column, NormalScores, Points, Sample, tie_broken};
 use crate::estimate::functional::{Cloud, Offsets, PowerMean, log_volumes};
 use crate::estimate::null::{self, Family, Key};
-use crate::estimate::pair::spacings::windows;
+use crate::estimate::spacings::windows;
 use crate::estimate::value::garrote;
 use crate::estimate::{Order, Settings, total};
 use crate::runtime::error::{Result, ensure};

@@ -4,9 +4,8 @@
 //! The work is in the listed rows alone, so a sparse column costs only its entries.
 
 use super::margin::{Margin, Scores, inverse};
-use super::spacings;
-use crate::estimate::Order;
 use crate::estimate::gaussian::Chance;
+use crate::estimate::{Order, spacings};
 use crate::runtime::batched::{batched, take_places};
 use crate::stats::contingency::Cell;
 use crate::stats::linear::{dot, gather};

@@ -8,7 +8,6 @@
 mod counts;
 mod joint;
 mod margin;
-pub(super) mod spacings;
 
 use counts::{Counts, Sizes};
 use joint::Joint;
@@ -20,7 +19,7 @@ use super::gaussian;
 use super::order::discrete_entropy;
 use super::thinning::across_groups;
 use super::value::{Estimate, Noisy, garrote};
-use super::{Method, Order, Settings, total};
+use super::{Method, Order, Settings, spacings, whole};
 use crate::data::{Column, MIN_ROWS, NormalScores, Partition};
 use crate::runtime::error::Result;
 use crate::runtime::task::checkpoint;
@@ -73,7 +72,7 @@ pub fn of_margins(x: &Margin, y: &Margin, settings: &Settings) -> Result<Vec<Est
     }
     match settings.method {
         Method::Calibrated => refined(x, y, settings),
-        _ => total::on_one_graph(&[column.clone(), y.column.clone()], settings),
+        _ => whole::on_one_graph(&[column.clone(), y.column.clone()], settings),
     }
 }
 
