@@ -39,6 +39,8 @@ pub struct Additive<'a> {
     /// With every pair that has been let in.
     odds: Ordinal,
     fit: Fit,
+    /// Whether each feature's effect may soar at its ends.
+    has_tails: bool,
 }
 
 /// One of its fits, ready for tests.
@@ -57,8 +59,25 @@ impl<'a> Additive<'a> {
     pub fn new(sample: &'a Sample, part: &'a Part, features: &'a [Feature]) -> Self {
         let (terms, levels) =
             (Terms::new(&part.folds, features), Levels::new(&part.column, &part.folds));
-        let mut model = Self { sample, odds: levels.margin(), terms, levels, fit: Fit::default() };
+        let mut model = Self {
+            sample,
+            odds: levels.margin(),
+            terms,
+            levels,
+            fit: Fit::default(),
+            has_tails: false,
+        };
         model.learn(&[]);
+        // A sum of effects that soar is nearly their maximum, which plain curves take for an interaction.
+        let worth = |fit: &Fit, odds: &Ordinal| part.folds.sum(&odds.log_masses) - fit.freedom;
+        model.terms.used(&model.fit).into_iter().for_each(|at| model.terms.open_tails(at));
+        model.has_tails = true;
+        let (fit, odds) = model.refit(&model.odds, |_| true);
+        model.has_tails = worth(&fit, &odds) > worth(&model.fit, &model.odds) + EVIDENCE;
+        if model.has_tails {
+            (model.fit, model.odds) = (fit, odds);
+            model.learn(&[]);
+        }
         model
     }
 
@@ -93,16 +112,16 @@ impl<'a> Additive<'a> {
     fn refit(&self, near: &Ordinal, is_allowed: impl Fn(&Entry) -> bool) -> (Fit, Ordinal) {
         let effects = self.terms.design_effects(&[&near.residuals]);
         let aim = self.terms.aim(near.working(), is_allowed);
-        let mut fit = self.terms.choose(&aim, &effects, |_| true);
-        // Least squares can't see what a skewed column's values are worth, so they always enter.
+        let mut fit =
+            self.terms.choose(&aim, &effects, |own| self.has_tails || own.kind != Kind::Tail);
+        // Least squares can't see what skewed terms are worth, so they enter with their feature.
         let used = self.terms.used(&fit);
         for (at, Entry { features, kind, .. }) in self.terms.entries.iter().enumerate() {
-            let has_values = self.terms.features[features[0]].basis.has_values();
-            if *kind == Kind::Line
-                && has_values
-                && used.contains(&features[0])
-                && !fit.chosen.contains(&at)
-            {
+            let is_skewed = match kind {
+                Kind::Line => self.terms.features[features[0]].basis.has_values(),
+                _ => *kind == Kind::Tail && self.has_tails,
+            };
+            if is_skewed && used.contains(&features[0]) && !fit.chosen.contains(&at) {
                 fit.chosen.push(at);
                 fit.weights.push(0.0);
                 fit.freedom += effects[at];

@@ -91,7 +91,8 @@ impl<'a> Levels<'a> {
                 curvatures[(term, term)] += prior + DAMPING * curvatures[(term, term)];
             }
             let Some(step) = curvatures.cholesky().map(|root| root.solve(&slopes)) else { break };
-            let mut tries = (0..MAX_HALVINGS).map(|halved| at(&best.2 + &step / f64::from(1 << halved)));
+            let mut tries =
+                (0..MAX_HALVINGS).map(|halved| at(&best.2 + &step / f64::from(1 << halved)));
             // Cuts that have crossed give NaN, which is no better.
             let Some(better) = tries.find(|tried| tried.0 >= best.0 - 1e-3) else { break };
             best = better;

@@ -48,6 +48,8 @@ pub enum Kind {
     Curve,
     /// Its place was searched for.
     Step,
+    /// It rises steeply at one end, where a few rows would decide a fit by least squares.
+    Tail,
 }
 
 pub struct Terms<'a> {
@@ -130,6 +132,19 @@ impl<'a> Terms<'a> {
             .chain(basis.bends().then_some((Term::Square, Kind::Bend)))
             .chain(curves.map(|term| (term, Kind::Curve)));
         all.for_each(|(term, kind)| self.offer(vec![at], self.values(at, term), kind));
+    }
+
+    /// Offers the exponentials of a feature's normal score.
+    pub fn open_tails(&mut self, at: usize) {
+        let has_tails = self.features[at].basis.cosines(COSINES + 1).count() == COSINES;
+        let scores = self.values(at, Term::Score);
+        for rate in [-3.0, -2.0, -1.0, 1.0, 2.0, 3.0].into_iter().filter(|_| has_tails) {
+            self.offer(
+                vec![at],
+                scores.iter().map(|own| (rate * own.clamp(-5.0, 5.0)).exp()).collect(),
+                Kind::Tail,
+            );
+        }
     }
 
     /// Offers the best step in a feature for these `residuals`. If they also differ between its
@@ -267,7 +282,7 @@ impl<'a> Terms<'a> {
         let chance = 2.0 * (aim.products.len() as f64).ln().max(EVIDENCE);
         let cost = |at: usize| match entries[at].kind {
             Kind::Line => LINE * effects[at],
-            Kind::Bend | Kind::Curve => chance * effects[at],
+            Kind::Bend | Kind::Curve | Kind::Tail => chance * effects[at],
             Kind::Step => (chance + 2.0 * EVIDENCE) * effects[at],
         };
         let most = MAX_CHOSEN.min(n as usize / 8);

@@ -99,7 +99,11 @@ ADDITIVE = {
     "a + b": (0, np.array, lambda x, e, rng: x[0] + x[1] + e),
     "exp(a + b)": (0.5, np.array, lambda x, e, rng: np.exp(x[0] + x[1] + e / 2)),
     "a sum of skewed columns": (0.3, np.exp, lambda x, e, rng: x[:3].sum(axis=0) + e / 2),
-    "a sum of very skewed columns": (0.4, np.exp, lambda x, e, rng: x[0] ** 2 + x[1] ** 2 + e / 3),
+    "a sum of soaring curves": (
+        0.4,
+        np.array,
+        lambda x, e, rng: np.exp(1.7 * x[:2]).sum(0) + e / 3,
+    ),
     "curves of correlated columns": (0.8, np.array, lambda x, e, rng: _curved(x) + e / 2),
     "a product, with proportional noise": (0, np.exp, lambda x, e, rng: x[0] * x[1] * np.exp(e)),
     "heavy-tailed noise": (0.5, np.array, lambda x, e, rng: _curved(x) + rng.standard_t(2, len(e))),
