@@ -24,8 +24,8 @@ import regomi
 from cases import explain
 from common import cpu_time, print_table, streams
 
-TABLES = {300: 100, 3_000: 40}
-TRIALS, TOP = 3, 20
+TABLES = {300: 40, 3_000: 10}
+TRIALS, TOP = 2, 20
 
 Pairs = list[tuple[int, int]]
 
