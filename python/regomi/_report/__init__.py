@@ -8,6 +8,7 @@ from typing import Any
 
 from regomi._input.options import NanPolicy, Report, Seed, checked, explained
 from regomi._run.extras import needs_extra
+from regomi._run.progress import reporting
 
 
 @dataclass(frozen=True, repr=False)
@@ -38,6 +39,7 @@ def report(
     target: Any = None,
     *,
     groups: Any = None,
+    weights: Any = None,
     time: Any = None,
     title: str | None = None,
     base: float | None = None,
@@ -50,9 +52,10 @@ def report(
 
     The page has the strongest pairs, each with its picture, shape and p-value; a heat map; the
     Chow-Liu tree; the columns that only restate others; and how each column was read. With a target
-    it opens with the features that look like leaks, the ranking, and the selected set.
+    it opens with what looks like a leak, what each feature tells by itself, how much each matters
+    beside the others, and which act together.
 
-    Its pictures show up to 1,500 rows of the data, and it names some labels and extreme values.
+    Its scatter plots show up to 1,000 rows, and it names some labels and extreme values.
 
     Parameters
     ----------
@@ -82,4 +85,5 @@ def report(
     with needs_extra("report"):
         from regomi._report.findings import Findings
         from regomi._report.page import render
-    return Page(render(Findings(table, target, groups, time, options, progress), title))
+    with reporting(progress, "report") as tell:
+        return Page(render(Findings(table, target, groups, weights, time, options, tell), title))

@@ -3,14 +3,15 @@
 import base64
 import struct
 import zlib
+from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from regomi._report.findings import Pairs
-from regomi._report.variables import Variable
+from regomi._report.pairs import Pairs
 from regomi._show.ordering import clustered
+from regomi._show.variables import Variable
 
 MOST_NAMED = 80
 # A score has a standard error of about 0.07 at so many rows, and its cell is full from there on.
@@ -38,7 +39,12 @@ class HeatMap(NamedTuple):
 
 
 def colour(score: float) -> str:
-    return "#" + _palette(np.array([score])).hex()
+    return "#" + _shades()[round(100 * min(max(score, 0), 1)) * 3 :][:3].hex()
+
+
+@cache
+def _shades() -> bytes:
+    return _palette(np.linspace(0, 1, 101))
 
 
 def heat_map(pairs: Pairs) -> HeatMap:
