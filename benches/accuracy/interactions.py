@@ -9,6 +9,8 @@ ranking is scored by its average precision over its first 20 pairs, which is 1 i
 first. interpret-core's `measure_interactions` has its defaults. shap's interaction values are those
 of LightGBM with its defaults, as mean sizes over 200 rows, and their time includes the fit. Every
 method has one thread, and times are CPU times.
+
+Without an `init_score`, `measure_interactions` does not first take out the columns' own effects.
 """
 
 import warnings
