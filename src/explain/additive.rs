@@ -141,7 +141,7 @@ impl<'a> Additive<'a> {
                 false => self.refit(&self.refit(&self.odds, is_allowed).1, is_allowed),
             };
         let (mut terms, index) = (self.terms.chosen(&fit), Feature::of_values(&odds.index).basis);
-        let whole = Partition { rows: folds.rows.clone(), spans: vec![0..folds.len()] };
+        let whole = Partition { rows: folds.rows.clone(), ..Partition::whole(folds.len()) };
         let mut blocks =
             Blocks::new(whole, self.sample.groups.as_ref(), self.sample.weights.as_deref());
         blocks.know(terms.iter().map(|term| folds.by_row(term, 0.0)), usize::MAX);
