@@ -1,7 +1,9 @@
 //! What matters for a target, and what acts together. docs/importance.md has the methods.
+//! [`compare`] asks the same of which table a row is from.
 
 mod additive;
 mod cast;
+pub mod compare;
 mod game;
 mod importance;
 mod interactions;
