@@ -9,8 +9,10 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from regomi.cli._errors import note
 from regomi.images import Registration, VolumeRegistration, register, register_volumes
 from regomi.images._files import check_format, read_image, write_image
+from regomi.images._geometry import has_orientation
 from regomi.images._nifti import check_name, read_volume, write_volume
 from regomi.images._pixels import grey
 
@@ -48,6 +50,7 @@ class Volumes:
         if output:
             check_name(output)
         self.fixed, self.moving = (read_volume(*source) for source in sources)
+        self.paths = [path for path, *_ in sources]
 
     def read_mask(self, path: Path) -> Any:
         return read_volume(path)
@@ -55,6 +58,16 @@ class Volumes:
     def register(self, **keywords: Any) -> VolumeRegistration:
         self.found = register_volumes(self.fixed, self.moving, **keywords)
         return self.found
+
+    def warn_of_orientation(self) -> None:
+        """Left and right are a guess if just one of the volumes says which is which."""
+        is_known = [has_orientation(volume) for volume in (self.fixed, self.moving)]
+        if is_known[0] != is_known[1]:
+            known, unknown = self.paths if is_known[0] else self.paths[::-1]
+            note(
+                f"regomi: warning: {unknown} has no orientation (its qform and sform codes are 0), "
+                f"so its axes are taken to run as those of {known} do"
+            )
 
     def write(self, path: Path, order: int) -> None:
         write_volume(path, self.found.warp(order=order))

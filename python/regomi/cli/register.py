@@ -119,6 +119,8 @@ def register(
         print(_volume_as_text(found))
     else:
         print(_image_as_text(found, "units" if fixed_spacing or moving_spacing else "pixels"))
+    if isinstance(files, Volumes):
+        files.warn_of_orientation()
     if not found.reliable:
         note(
             "regomi: warning: the match is faint, fits only in part, or is not the only one. "

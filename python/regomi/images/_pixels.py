@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._input.columns import Column, Source
+from regomi.images._simpleitk import is_simpleitk, to_array
 
 MAX_PIXELS = 2**26
 MAX_VOXELS = 2**27
@@ -36,7 +37,7 @@ def _cells(shape: Sequence[int]) -> str:
 
 def as_image(image: Any, name: str) -> NDArray[Any]:
     """Checks an image's type and shape. A masked array stays one."""
-    array = _as_numbers(image, name)
+    array = _as_numbers(_unwrapped(image, 2, name), name)
     if not (array.ndim == 2 or (array.ndim == 3 and array.shape[2] <= MAX_CHANNELS)):
         raise ValueError(
             f"{name} must have shape (rows, columns), or (rows, columns, channels) with up to 4 "
@@ -50,7 +51,9 @@ def as_image(image: Any, name: str) -> NDArray[Any]:
 
 def as_volume(volume: Any, name: str) -> NDArray[Any]:
     """The same for a volume. A nibabel image's size is checked before its voxels are read."""
-    source = volume.dataobj if is_nibabel(volume) else _as_numbers(volume, name)
+    source = (
+        volume.dataobj if is_nibabel(volume) else _as_numbers(_unwrapped(volume, 3, name), name)
+    )
     shape = tuple(map(int, source.shape))
     if len(shape) < 3 or any(length != 1 for length in shape[3:]):
         advice = "for flat images, use register" if len(shape) < 3 else "choose one of its volumes"
@@ -61,6 +64,19 @@ def as_volume(volume: Any, name: str) -> NDArray[Any]:
 
 def is_nibabel(volume: Any) -> bool:
     return hasattr(volume, "dataobj") and hasattr(volume, "affine")
+
+
+def _unwrapped(image: Any, axes: int, name: str) -> Any:
+    """A SimpleITK image's array, whose shape alone would not tell its channels from an axis."""
+    if not is_simpleitk(image):
+        return image
+    if (own := image.GetDimension()) != axes:
+        others = {2: "for flat images, use register", 3: "for volumes, use register_volumes"}
+        advice = others.get(own, "choose one of its volumes")
+        raise ValueError(f"{name} must have {axes} axes, not {own}: {advice}")
+    if excess := size_excess(image.GetSize()[::-1]):
+        raise ValueError(f"{name} {excess}")
+    return to_array(image)
 
 
 def _as_numbers(image: Any, name: str) -> NDArray[Any]:
@@ -97,8 +113,6 @@ def as_column(image: NDArray[Any], mask: Any, name: str) -> Column:
     values, present = np.ma.getdata(image), ~np.ma.getmaskarray(image)
     if mask is not None:
         mask = np.asarray(mask)
-        if mask.dtype.kind not in "biuf":
-            raise TypeError(f"{name}_mask must be an array of booleans, not {mask.dtype}")
         if mask.shape != values.shape:
             raise ValueError(f"{name}_mask must have shape {values.shape}, not {mask.shape}")
         present &= (mask != 0) & (mask == mask)

@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from regomi._input.options import Report, Seed
-from regomi.images._geometry import from_spacing, on_grid, place_volumes
-from regomi.images._pixels import as_image, as_volume, grey, is_nibabel
+from regomi.images._geometry import Grid, on_grid, place
+from regomi.images._pixels import as_image, as_volume, grey
 from regomi.images._registration import Registration, VolumeRegistration
 from regomi.images._solve import Side, Transform, solve
 
@@ -37,15 +37,17 @@ def register(
     fixed, moving
         Arrays of any real type, shape (rows, columns) or (rows, columns, channels), from 8 by 8 up
         to 2**26 pixels. They may differ in size. Colour is read as its luma, and a second or fourth
-        channel as alpha. NaN, masked and transparent pixels are left out.
+        channel as alpha. NaN, masked and transparent pixels are left out. A SimpleITK image brings
+        its own spacing, origin and direction.
     transform
         "translation"; "rigid", which also turns; "similarity", which also scales; or "affine",
         which also stretches and shears.
     fixed_spacing, moving_spacing
-        The height and width of a pixel, or one number for both, in any unit that the images share.
-        The default is 1. A rigid map is rigid in that unit.
+        For an array, the height and width of a pixel, or one number for both, in any unit that the
+        images share. The default is 1. A rigid map is rigid in that unit.
     fixed_mask, moving_mask
-        True at the pixels to use, shape (rows, columns).
+        True at the pixels to use: an array of shape (rows, columns), or a SimpleITK image on the
+        same grid.
     progress
         True for a bar, or a function to call with `(done, total)`.
     rng
@@ -71,14 +73,15 @@ def register(
     >>> found.warp().shape
     (256, 256)
     """
-    fixed, moving = as_image(fixed, "fixed"), as_image(moving, "moving")
-    to_world = from_spacing(fixed_spacing, 2, "fixed"), from_spacing(moving_spacing, 2, "moving")
+    pixels = as_image(fixed, "fixed"), as_image(moving, "moving")
+    grids = place(fixed, moving, (fixed_spacing, moving_spacing), 2)
     sides = (
-        Side("fixed", grey(fixed), fixed_mask, to_world[0]),
-        Side("moving", grey(moving), moving_mask, to_world[1]),
+        _side("fixed", grey(pixels[0]), fixed_mask, grids[0]),
+        _side("moving", grey(pixels[1]), moving_mask, grids[1]),
     )
     found = solve(sides, transform, progress, rng, workers)
-    return Registration(*found, fixed.shape[:2], moving.copy(), to_world)
+    to_world = grids[0].to_world, grids[1].to_world
+    return Registration(*found, pixels[0].shape[:2], pixels[1].copy(), to_world, _grids=grids)
 
 
 def register_volumes(
@@ -104,10 +107,11 @@ def register_volumes(
     Parameters
     ----------
     fixed, moving
-        Arrays of any real type with three axes, or nibabel images, which bring their own geometry.
-        They have at least 4 voxels along each axis and at most 2**27 in all, and may differ in
-        size. NaN and masked voxels are left out. An array's axes are taken to run as the other
-        volume's do.
+        Arrays of any real type with three axes, or images of nibabel or SimpleITK, which bring
+        their own geometry. They have at least 4 voxels along each axis and at most 2**27 in all,
+        and may differ in size. NaN and masked voxels are left out. An array has no orientation,
+        nor has a NIfTI image whose qform and sform codes are 0: its axes are taken to run as the
+        other volume's do.
     transform
         "translation"; "rigid", which also turns; "similarity", which also scales; or "affine",
         which also stretches and shears. All are meant in millimetres, not in voxels.
@@ -115,7 +119,7 @@ def register_volumes(
         For an array, the millimetres between voxels along each axis, or one number for all. The
         default is 1.
     fixed_mask, moving_mask
-        True at the voxels to use: an array of the volume's shape, or a nibabel image on its grid.
+        True at the voxels to use: an array of the volume's shape, or an image on its grid.
     progress
         True for a bar, or a function to call with `(done, total)`.
     rng
@@ -142,17 +146,23 @@ def register_volumes(
     (48, 48, 48)
     """
     voxels = as_volume(fixed, "fixed"), as_volume(moving, "moving")
-    to_world = place_volumes(fixed, moving, (fixed_spacing, moving_spacing))
-
-    def side(at: int, name: str, mask: Any) -> Side:
-        mask = None if mask is None else on_grid(mask, to_world[at], f"{name}_mask", name)
-        return Side(name, voxels[at], mask, to_world[at])
-
-    sides = side(0, "fixed", fixed_mask), side(1, "moving", moving_mask)
+    grids = place(fixed, moving, (fixed_spacing, moving_spacing), 3)
+    sides = (
+        _side("fixed", voxels[0], fixed_mask, grids[0]),
+        _side("moving", voxels[1], moving_mask, grids[1]),
+    )
     found = solve(sides, transform, progress, rng, workers)
     header = None
-    if is_nibabel(fixed) and is_nibabel(moving):
+    if grids[0].library == grids[1].library == "nibabel":
         from regomi.images._nifti import grid_header
 
         header = grid_header(fixed)
-    return VolumeRegistration(*found, voxels[0].shape, voxels[1].copy("K"), to_world, header)
+    to_world = grids[0].to_world, grids[1].to_world
+    return VolumeRegistration(
+        *found, voxels[0].shape, voxels[1].copy("K"), to_world, header, _grids=grids
+    )
+
+
+def _side(name: str, values: NDArray[Any], mask: Any, grid: Grid) -> Side:
+    mask = None if mask is None else on_grid(mask, grid, f"{name}_mask", name)
+    return Side(name, values, mask, grid.to_world)

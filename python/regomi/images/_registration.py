@@ -1,15 +1,16 @@
 """The result of a registration."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from regomi._run.extras import needs_extra
-from regomi.images._geometry import on_grid
-from regomi.images._pixels import as_image, describe, is_nibabel
+from regomi.images import _simpleitk
+from regomi.images._geometry import Grid, on_grid
+from regomi.images._pixels import describe, is_nibabel
 from regomi.images._resample import Matrix, Shape, lands_inside, warp
 
 
@@ -21,17 +22,19 @@ class _Result:
     information: float
     """What the aligned pixels share, in nats."""
     reliable: bool
-    """True if no other pose fits nearly as well, and the parts of the overlap agree on this one to
-    about a pixel."""
+    """True if the match is better than chance would give, no other pose fits nearly as well, and
+    the parts of the overlap agree on this one to about a pixel."""
     shape: Shape
     """The grid of `fixed`."""
     moving: NDArray[Any]
     _to_world: tuple[Matrix, Matrix]
+    _grids: tuple[Grid, Grid] | None = field(default=None, kw_only=True)
+    """Where `_to_world` came from. None stands for two arrays."""
 
     @property
     def world_matrix(self) -> Matrix:
-        """The same map between places: in the world coordinates of nibabel images, in millimetres,
-        or else in the unit of the spacings, from each array's first pixel."""
+        """The same map between places: in the world coordinates of nibabel's or SimpleITK's
+        images, or else in the unit of the spacings, from each array's first pixel."""
         fixed, moving = self._to_world
         return np.asarray(moving @ self.matrix @ np.linalg.inv(fixed))
 
@@ -51,11 +54,17 @@ class _Result:
         """True at the pixels of `fixed` that land inside `moving`."""
         return lands_inside(self.matrix, self.shape, self.moving.shape[: len(self.shape)])
 
-    def _warp(self, image: NDArray[Any], order: int, fill: float) -> NDArray[Any]:
-        own, given = (array.shape[: len(self.shape)] for array in (self.moving, image))
+    def _warp(self, image: Any, order: int, fill: float) -> Any:
+        grids = self._grids or [Grid(each, None, is_oriented=False) for each in self._to_world]
+        pixels = self.moving if image is None else on_grid(image, grids[1], "image", "moving")
+        own, given = (array.shape[: len(self.shape)] for array in (self.moving, pixels))
         if given != own:
             raise ValueError(f"image must be {describe(own)}, as moving is, not {describe(given)}")
-        return warp(image, self.matrix, self.shape, order, fill)
+        warped = warp(pixels, self.matrix, self.shape, order, fill)
+        is_pair = grids[0].library == grids[1].library == "SimpleITK"
+        if is_pair and (image is None or _simpleitk.is_simpleitk(image)):
+            return _simpleitk.from_array(warped, grids[0].to_world)
+        return warped
 
     def _describe(self, turn: str) -> str:
         return (
@@ -73,8 +82,11 @@ class Registration(_Result):
         (a, b), (c, d) = self.world_matrix[:2, :2]
         return math.degrees(math.atan2(c - b, a + d))
 
-    def warp(self, image: Any = None, *, order: int = 1, fill: float = 0) -> NDArray[Any]:
+    def warp(self, image: Any = None, *, order: int = 1, fill: float = 0) -> Any:
         """`moving` on the grid of `fixed`, with its own type and channels.
+
+        It is a SimpleITK image with the geometry of `fixed` if both images were SimpleITK's, and
+        else an array. An array given as `image` comes back as an array.
 
         Parameters
         ----------
@@ -86,7 +98,7 @@ class Registration(_Result):
         fill
             The value outside the overlap. NaN makes an image of integers one of floats.
         """
-        return self._warp(self.moving if image is None else as_image(image, "image"), order, fill)
+        return self._warp(image, order, fill)
 
     def __repr__(self) -> str:
         return self._describe(f"angle={self.angle:z.2f}")
@@ -117,8 +129,8 @@ class VolumeRegistration(_Result):
     def warp(self, image: Any = None, *, order: int = 1, fill: float = 0) -> Any:
         """`moving` on the grid of `fixed`, with its own type.
 
-        It is a NIfTI image with the geometry of `fixed` if both volumes were nibabel images, and
-        else an array. An array given as `image` comes back as an array.
+        If both volumes were nibabel's, or both SimpleITK's, it is an image of that library with
+        the geometry of `fixed`. Otherwise it is an array, as it is if `image` is one.
 
         Parameters
         ----------
@@ -130,10 +142,7 @@ class VolumeRegistration(_Result):
         fill
             The value outside the overlap. NaN makes a volume of integers one of floats.
         """
-        given = (
-            self.moving if image is None else on_grid(image, self._to_world[1], "image", "moving")
-        )
-        warped = self._warp(given, order, fill)
+        warped = self._warp(image, order, fill)
         if self._header is None or not (image is None or is_nibabel(image)):
             return warped
         from regomi.images._nifti import as_nifti

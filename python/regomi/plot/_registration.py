@@ -7,7 +7,7 @@ from matplotlib import pyplot
 from numpy.typing import NDArray
 
 from regomi.images import Registration, VolumeRegistration
-from regomi.images._geometry import from_header
+from regomi.images._geometry import place
 from regomi.images._pixels import as_volume
 from regomi.images._resample import warp
 from regomi.plot._images import overlay
@@ -36,8 +36,9 @@ def slices_before_and_after(fixed: Any, moving: Any, found: VolumeRegistration) 
     """The same for three slices of two nibabel images. Before, they lie as their headers say."""
     from nibabel import orientations
 
-    to_world = from_header(fixed, "fixed")
-    unmoved = np.linalg.solve(from_header(moving, "moving"), to_world)
+    grids = place(fixed, moving, (None, None), 3)
+    to_world = grids[0].to_world
+    unmoved = np.linalg.solve(grids[1].to_world, to_world)
     # The voxel axis that is nearest to each of the world's, and whether it runs backwards.
     nearest = orientations.io_orientation(to_world)
     axes, is_reversed = np.argsort(nearest[:, 0]), nearest[:, 1] < 0
@@ -50,6 +51,8 @@ def slices_before_and_after(fixed: Any, moving: Any, found: VolumeRegistration) 
     )
     for column, (title, order, labels) in zip(panels.T, _SLICES, strict=True):
         up, right, through = axes[order]
+        if not any(grid.is_oriented for grid in grids):
+            title, labels = f"across {'ijk'[through]}", ("ijk"[up], "ijk"[right])
         side = max(spacing[[up, right]].min(), lengths[[up, right]].max() / _SIDE)
         # From a slice's rows and columns, in square pixels, to the fixed volume's voxels.
         to_voxel = np.zeros((4, 4))
