@@ -87,7 +87,7 @@ def simpleitk(case: Trial, recipe: Recipe | None = None, *, median: bool = False
 
 def align(case: Trial, transform: str = "rigid") -> Registration | VolumeRegistration:
     method = register if case.fixed.ndim == 2 else register_volumes
-    return method(case.fixed, case.moving, transform=transform, **case.spacings, workers=1)
+    return method(case.fixed, case.moving, transform=transform, **case.options, workers=1)
 
 
 METHODS = {"regomi": lambda case: align(case).matrix, "SimpleITK": simpleitk}

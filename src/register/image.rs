@@ -15,9 +15,9 @@ use crate::runtime::tuning::tuned;
 
 /// An axis is halved only while it has this many pixels.
 const LEAST_HALVED: usize = 16;
-/// The local mean of the detail layer reaches this many of a level's cells. Fewer would take out
-/// more of the structure, and more would leave more of the shading.
-const DETAIL_RADIUS: f64 = 6.0;
+/// The pixels along an axis that hold one independent value, without blur and with it. That is
+/// 1 / ∫ k² for the kernel k of linear interpolation, and for the same after a blur by (1, 2, 1) / 4.
+const GRAIN_WIDTHS: [f64; 2] = [1.5, 3.0];
 /// The share of the squared slopes that the core leaves out on each side.
 const STRAY: f64 = 0.03;
 /// The window's margin around the core, as a share of the core's side.
@@ -30,6 +30,24 @@ pub enum Layer {
     Intensity,
     /// The intensity less its local mean, which uneven light and smooth gradients do not mislead.
     Detail,
+}
+
+/// How far the filters reach. Both images of a pair get the same ones.
+#[derive(Debug, Clone, Copy)]
+pub struct Kernels {
+    /// Whether the finest level is blurred, as all coarser ones are.
+    blurs_finest: bool,
+    /// The radius, in a level's cells, of the local mean that the detail layer takes off. A shorter
+    /// one takes out more of the structure, and a longer one leaves more of the shading.
+    detail_radius: f64,
+}
+
+impl Kernels {
+    pub const WIDE: Self = Self { blurs_finest: true, detail_radius: 6.0 };
+    /// For a small region. A kernel that reaches across the border of a mask averages other pixels
+    /// in one image than in the other, and blur moves an edge by an amount that depends on the
+    /// contrast. Both bias the pose, and a small region has too few edges to average that out.
+    pub const NARROW: Self = Self { blurs_finest: false, detail_radius: 3.0 };
 }
 
 pub struct Image<const D: usize> {
@@ -51,6 +69,8 @@ pub struct Level<const D: usize> {
     layers: [Raster<D>; 2],
     /// Takes a place to its index in the layers.
     pub to_index: Linear<D>,
+    /// The area or volume that holds one independent value.
+    pub grain: f64,
 }
 
 impl<const D: usize> Level<D> {
@@ -80,10 +100,11 @@ impl<const D: usize> Level<D> {
 }
 
 impl<const D: usize> Image<D> {
-    pub fn new(pixels: Pixels<D>, impulses: Impulses) -> Self {
+    pub fn new(pixels: Pixels<D>, impulses: Impulses, kernels: Kernels) -> Self {
         let (axes, to_index) = (pixels.axes, inverse(&pixels.axes));
         let shortest = spacing(&axes).min();
-        let pyramid = pyramid(intensities(pixels.values, pixels.shape, impulses), axes, shortest);
+        let raster = intensities(pixels.values, pixels.shape, impulses);
+        let pyramid = pyramid(raster, axes, shortest, kernels);
         let extent = extent(&pyramid[0].layers[0]);
         let window = Window::around(extent.corners().map(|corner| axes * corner));
         let pixel_size = determinant(&axes).abs();
@@ -143,21 +164,29 @@ fn pyramid<const D: usize>(
     mut raster: Raster<D>,
     mut axes: Linear<D>,
     mut cell: f64,
+    kernels: Kernels,
 ) -> Vec<Level<D>> {
     let mut levels = Vec::new();
     loop {
         let sides: [f64; D] = spacing(&axes).into();
         let is_fine = sides.map(|side| side < SQRT_2 * cell);
-        let intensity = raster.smoothed(is_fine.map(usize::from));
+        let mut intensity = raster.smoothed(is_fine.map(usize::from));
         let step =
             |axis: usize| 1 + usize::from(is_fine[axis] && intensity.shape[axis] >= LEAST_HALVED);
         let steps = std::array::from_fn(step);
-        raster = intensity.thinned(steps);
+        let coarser = intensity.thinned(steps);
+        let is_blurred = kernels.blurs_finest || !levels.is_empty();
+        if !is_blurred {
+            intensity.overwrite(&raster);
+        }
+        raster = coarser;
+        let width = |is_fine: bool| GRAIN_WIDTHS[usize::from(is_fine && is_blurred)];
+        let grain = determinant(&axes).abs() * is_fine.map(width).iter().product::<f64>();
         let radius =
-            |side: f64| (tuned!(DETAIL_RADIUS) * (cell / side).min(SQRT_2)).round() as usize;
+            |side: f64| (kernels.detail_radius * (cell / side).min(SQRT_2)).round() as usize;
         let detail = intensity.high_passed(sides.map(radius));
         let is_last = intensity.shape.iter().all(|&length| length < LEAST_HALVED);
-        levels.push(Level { layers: [intensity, detail], to_index: inverse(&axes) });
+        levels.push(Level { layers: [intensity, detail], to_index: inverse(&axes), grain });
         if is_last {
             return levels;
         }

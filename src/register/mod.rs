@@ -18,11 +18,12 @@ mod refine;
 mod sample;
 mod scan;
 mod search;
+mod significance;
 mod validate;
 mod window;
 
 pub use self::affine::{Affine, Linear, Point, Transform};
-use self::image::Image;
+use self::image::{Image, Kernels};
 use self::intensity::Impulses;
 use self::pair::Pair;
 use self::scan::Scan;
@@ -34,6 +35,9 @@ use crate::runtime::task::checkpoint;
 
 /// An image has at least this many pixels that are not missing.
 const MIN_PIXELS: f64 = 64.0;
+/// A region is small if it has fewer pixels than a square or cube of this side. Most of them are
+/// then within a wide kernel's reach of its border.
+const SMALL_SIDE: usize = 32;
 /// The reported information is taken on about this many pixels at most.
 const REPORTED_PIXELS: f64 = 16_384.0;
 
@@ -80,9 +84,11 @@ fn register<const D: usize>(request: Request<D>, scan: Scan<D>) -> Result<Regist
     fixed.check()?;
     moving.check()?;
     let guesses = [Affine::through(start.linear, fixed.centre(), moving.centre()), start];
+    let is_small = fixed.present().min(moving.present()) < SMALL_SIDE.pow(D as u32);
+    let kernels = if is_small { Kernels::NARROW } else { Kernels::WIDE };
     let attempt = |impulses| {
-        let (fixed, moving) =
-            &rayon::join(|| Image::new(fixed, impulses), || Image::new(moving, impulses));
+        let prepare = |pixels| Image::new(pixels, impulses, kernels);
+        let (fixed, moving) = &rayon::join(|| prepare(fixed), || prepare(moving));
         if [fixed, moving].iter().any(|it| it.size < (MIN_PIXELS - 0.5) * it.pixel.powi(D as i32)) {
             return Ok(None);
         }
@@ -113,6 +119,11 @@ impl<const D: usize> Pixels<'_, D> {
         ensure!(self.values.levels() > 0, "{name} is empty: every pixel is masked or NaN");
         ensure!(!self.values.is_constant(), "{name} is constant, so there is nothing to align");
         Ok(())
+    }
+
+    /// How many pixels are not missing.
+    fn present(&self) -> usize {
+        self.values.len() - self.values.missing()
     }
 
     fn centre(&self) -> Point<D> {

@@ -101,6 +101,12 @@ impl<const D: usize> Raster<D> {
         }
     }
 
+    /// Takes the values of `other`, which has the same shape, wherever they are not missing.
+    pub fn overwrite(&mut self, other: &Self) {
+        let pairs = self.values.iter_mut().zip(&other.values);
+        pairs.filter(|(_, value)| !value.is_nan()).for_each(|(own, &value)| *own = value);
+    }
+
     /// Every `steps`-th pixel along each axis, from the first.
     pub fn thinned(&self, steps: [usize; D]) -> Self {
         let shape = std::array::from_fn(|axis| self.shape[axis].div_ceil(steps[axis]));

@@ -51,6 +51,9 @@ pub struct Sample<const D: usize> {
     pub cell: f64,
     /// The share of the smaller image that overlaps the other.
     pub overlap: f64,
+    /// The overlap's area or volume, over Kish's design effect for the unequal density of the
+    /// points. It is small if they all crowd on a few spots.
+    pub effective_size: f64,
 }
 
 impl<const D: usize> Sample<D> {
@@ -71,9 +74,10 @@ impl<const D: usize> Sample<D> {
         let level = pair.fixed.level(cell);
         let mut sites = Vec::with_capacity(count);
         let mut due: f64 = rng.random();
-        for &Look { at, slope, steepness } in &looks {
-            due += count as f64
-                * ((1.0 - tuned!(EVEN)) * steepness / total + tuned!(EVEN) / looks.len() as f64);
+        let share =
+            |look: &Look<D>| (1.0 - EVEN) * look.steepness / total + EVEN / looks.len() as f64;
+        for look @ &Look { at, slope, steepness } in &looks {
+            due += count as f64 * share(look);
             while due >= 1.0 {
                 due -= 1.0;
                 let at = at + unit_cube::<D>(rng).add_scalar(-0.5) * cell;
@@ -86,7 +90,9 @@ impl<const D: usize> Sample<D> {
             }
         }
         let smaller = pair.fixed.size.min(pair.moving.size / pose.scale().powi(D as i32));
-        (sites.len() >= MIN_POINTS).then_some(Self { sites, cell, overlap: size / smaller })
+        let squares: f64 = looks.iter().map(|look| share(look).powi(2)).sum();
+        let (overlap, effective_size) = (size / smaller, size / (looks.len() as f64 * squares));
+        (sites.len() >= MIN_POINTS).then_some(Self { sites, cell, overlap, effective_size })
     }
 
     pub fn centre(&self) -> Point<D> {

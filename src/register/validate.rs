@@ -16,6 +16,7 @@ use super::affine::{Affine, Increment, Point, Transform, rates};
 use super::pair::{Candidate, Pair};
 use super::refine::{View, ascend, displacement, drops, mean, rise};
 use super::sample::{Metric, Sample};
+use super::significance::is_significant;
 use super::window::Window;
 use crate::runtime::error::Result;
 use crate::runtime::random::Stream;
@@ -101,6 +102,9 @@ pub fn validated<const D: usize>(
             errors(transform).is_some_and(|wide| wide.bias - margin * wide.spread > tuned!(MISFIT))
         });
         if is_precise && !is_too_simple && flattest::<D>(&votes) > tuned!(FLATTEST) {
+            if !is_significant(pair, &pose, cell, rng)? {
+                break;
+            }
             // Positive-part shrinkage, which leaves a pose alone if its bias may be noise.
             let gain = (1.0 - (spread / bias).powi(2)).max(0.0);
             return Ok(Some(pose.incremented(&(correction * gain), window.centre())));

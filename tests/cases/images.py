@@ -55,6 +55,11 @@ class Trial:
     def spacings(self) -> dict[str, object]:
         return {"fixed_spacing": self.fixed_spacing, "moving_spacing": self.moving_spacing}
 
+    @property
+    def options(self) -> dict[str, object]:
+        """The keywords to register it with."""
+        return self.spacings
+
 
 @cache
 def photograph(name: str, side: int = SIDE) -> Image:

@@ -46,6 +46,14 @@ def t1_scan(spacing: tuple[int, ...]) -> Image:
     return scanned(templates()[0], np.eye(4), spacing)
 
 
+@cache
+def t2_like() -> Image:
+    """The contrast of a T2 scan: fluid is bright, grey matter less so, and white matter dark."""
+    t1, grey, white = templates()
+    inside = ndimage.gaussian_filter(1.0 * (t1 > 0.05), 0.7)
+    return np.clip(inside - grey - white, 0, 1) + 0.6 * grey + 0.35 * white
+
+
 def trial(
     transform: str,
     seed: int,
@@ -54,14 +62,16 @@ def trial(
     noise: float = NOISE,
     turn: float = 30,
     spacings: tuple[tuple[int, ...], ...] = (THIN, THICK),
+    other: Image | None = None,
 ) -> Trial:
-    """The T1 scan against a tissue's map or a non-monotone contrast, in turn.
+    """The T1 scan against a tissue's map or a non-monotone contrast, in turn, or `other`.
 
     The fixed volume has the first spacing if the seed is even, and else the second.
     """
     rng, (t1, *tissues) = np.random.default_rng(seed), templates()
     kind = seed % (len(tissues) + len(CONTRASTS))
-    other = tissues[kind] if kind < len(tissues) else CONTRASTS[kind - len(tissues)](t1)
+    if other is None:
+        other = tissues[kind] if kind < len(tissues) else CONTRASTS[kind - len(tissues)](t1)
     pose, (first, second) = random_motion(transform, rng, turn), spacings[:: (-1) ** seed]
     # A contrast that makes the air bright makes it so outside the template too.
     air = other[0, 0, 0]
