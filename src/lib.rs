@@ -3,8 +3,6 @@
 //! Each module uses only those above it in docs/architecture.md. The names below are all that the
 //! bindings and the benchmarks call.
 
-#![cfg_attr(has_alloc_hook, feature(alloc_error_hook))]
-
 mod data;
 mod estimate;
 mod graph;
@@ -41,10 +39,10 @@ pub use register::{
     register_volumes,
 };
 pub use runtime::error::{Error, Limit, Result, try_vec, try_with_capacity};
-pub use runtime::memory::unwind_when_exhausted;
+pub use runtime::memory::Need;
 pub use runtime::random::stream;
 pub use runtime::simd::{level as simd_level, name as simd_name};
-pub use runtime::task::{Progress, advance, checkpoint, expect, run};
+pub use runtime::task::{Progress, advance, checkpoint, expect, run, run_within};
 pub use select::{Wanted, select};
 pub use series::{LaggedInfo, Lags, Link, Network, Timeline, allow_for_memory, lagged, transfer};
 pub use stats::tail::adjust;

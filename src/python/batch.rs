@@ -4,21 +4,26 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use super::columns::{ColumnArg, Unranked};
-use super::convert::{Runner, copy};
+use super::columns::{ColumnArg, Unranked, size};
+use super::convert::{Runner, copy, copy_each, listed};
+use super::room::{Sizes, results};
 use crate::data::{Column, Question, Weights};
 use crate::estimate::Settings;
 use crate::estimate::information::Measure;
 use crate::estimate::table::Table;
 use crate::inference::table::Associations;
 use crate::runtime::error::Result;
+use crate::runtime::memory::Need;
 use crate::runtime::task;
 
 /// `regomi._input.questions.Question`.
 #[derive(FromPyObject)]
 pub struct QuestionArg<'py> {
+    #[pyo3(from_py_with = listed)]
     pub x: Vec<ColumnArg<'py>>,
+    #[pyo3(from_py_with = listed)]
     y: Vec<ColumnArg<'py>>,
+    #[pyo3(from_py_with = listed)]
     given: Vec<ColumnArg<'py>>,
     pub groups: Vec<ColumnArg<'py>>,
     /// The counts, and whether they matter.
@@ -32,6 +37,11 @@ pub struct Copied {
 }
 
 impl QuestionArg<'_> {
+    pub fn sizes(&self) -> Sizes {
+        let is_grouped = !self.groups.is_empty() || self.weights.is_some();
+        Sizes { x: size(&self.x), y: size(&self.y), given: size(&self.given), is_grouped }
+    }
+
     pub fn copy(&self) -> PyResult<Copied> {
         let [x, y, given, groups] =
             [&self.x, &self.y, &self.given, &self.groups].map(|part| Unranked::copy(part));
@@ -91,18 +101,36 @@ pub fn each<S: Send + 'static, T: Send + 'static>(
     items: Vec<S>,
     is_batch: bool,
     runner: &Runner,
+    need: Need,
     job: impl Fn(S) -> Result<T> + Send + Sync + 'static,
 ) -> PyResult<Vec<T>> {
     let step = usize::from(is_batch);
     let counted = move |item| job(item).inspect(|_| task::advance(step));
-    runner.run(py, move || {
+    runner.run(py, need, move || {
         task::expect(step * items.len());
         items.into_par_iter().panic_fuse().map(counted).collect()
     })
 }
 
 pub fn copies(questions: &[QuestionArg]) -> PyResult<Vec<Copied>> {
-    questions.iter().map(QuestionArg::copy).collect()
+    copy_each(questions, QuestionArg::copy)
+}
+
+/// What a batch needs, from what one question does. Each thread takes a question at a time.
+pub fn need_of(questions: &[QuestionArg], orders: usize, need: impl Fn(Sizes) -> Need) -> Need {
+    if let [only] = questions {
+        return need(only.sizes());
+    }
+    let needs = questions.iter().map(|question| need(question.sizes()));
+    let largest = needs.map(|need| need.shared + need.each).fold(0.0, f64::max);
+    let answers = questions.len() as f64 * (1000.0 + 200.0 * orders as f64);
+    Need::each(largest) + Need::shared(answers)
+}
+
+/// [`need_of`] tables, all of whose cells are kept, with so many `numbers` in each.
+pub fn need_of_tables(tables: &[QuestionArg], numbers: usize, settings: &Settings) -> Need {
+    let cells = tables.iter().map(|table| table.sizes().cells()).sum();
+    need_of(tables, numbers, |sizes| sizes.pairs(settings)) + results(cells, numbers)
 }
 
 /// One row for each sample, and one column for each order.

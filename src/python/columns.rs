@@ -1,10 +1,11 @@
 //! Columns and settings, as the façade hands them over.
 
-use numpy::PyArray1;
+use numpy::{PyArray1, PyUntypedArrayMethods};
 use pyo3::prelude::*;
 use rayon::prelude::*;
 
-use super::convert::copy;
+use super::convert::{copy, copy_each};
+use super::room::Size;
 use crate::data::{Column, NanPolicy, float_key, key_float};
 use crate::estimate::entropy::Numbers;
 use crate::estimate::{GraphKind, Method, Order, Settings};
@@ -46,7 +47,7 @@ struct Keys {
 
 impl Unranked {
     pub fn copy(columns: &[ColumnArg]) -> PyResult<Self> {
-        columns.iter().map(ColumnArg::copy).collect::<PyResult<_>>().map(Self)
+        copy_each(columns, ColumnArg::copy).map(Self)
     }
 
     pub fn len(&self) -> usize {
@@ -75,6 +76,20 @@ impl Unranked {
         };
         self.0.into_par_iter().map(rank).collect()
     }
+}
+
+pub fn size(columns: &[ColumnArg]) -> Size {
+    let own = |column: &ColumnArg| {
+        let (rows, values) = match &column.values {
+            Values::Floats(values) => (values.len(), values.len()),
+            Values::Keys(keys) => (keys.len(), keys.len()),
+            // Unless they are few, the core holds the zeros too.
+            Values::Sparse(listed, _, rows) if 8 * listed.len() < *rows => (*rows, listed.len()),
+            Values::Sparse(_, _, rows) => (*rows, *rows),
+        };
+        Size::column(rows, values, column.nominal)
+    };
+    columns.iter().map(own).sum()
 }
 
 impl ColumnArg<'_> {

@@ -11,9 +11,11 @@ use pyo3::exceptions::{PyMemoryError, PyRuntimeError, PyValueError};
 use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyList};
 
+use super::room::Size;
 use crate::data::Points;
 use crate::graph::Graph;
 use crate::runtime::error::{Error, Limit, Result, try_vec, try_with_capacity};
+use crate::runtime::memory::{LEAST_BYTES, Need, check_room};
 use crate::runtime::task::{self, Progress};
 
 impl From<Error> for PyErr {
@@ -36,10 +38,11 @@ pub struct Runner {
 }
 
 impl Runner {
-    /// Runs `job` with the GIL released. Ctrl-C cancels it.
+    /// Runs `job` with the GIL released, if there is room for its `need`. Ctrl-C cancels it.
     pub fn run<T: Send + 'static>(
         &self,
         py: Python<'_>,
+        need: Need,
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> PyResult<T> {
         let watch = |Progress { done, total }| {
@@ -50,8 +53,36 @@ impl Runner {
                 py.check_signals()
             })
         };
-        py.detach(|| task::run(NonZero::new(self.threads), watch, job))
+        py.detach(|| task::run_within(need, NonZero::new(self.threads), watch, job))
     }
+}
+
+/// Checks for room for the small blocks that describe so many `items`: names, views and lists.
+///
+/// For a few it asks `malloc`, which is far quicker than the system, and keeps the block at hand.
+fn headroom(items: usize) -> Result<()> {
+    const FEW: usize = 64;
+    const ITEM_BYTES: usize = 512;
+    if items > FEW {
+        return check_room(LEAST_BYTES + items * ITEM_BYTES);
+    }
+    try_with_capacity::<u8>(FEW * ITEM_BYTES).map(|block| drop(std::hint::black_box(block)))
+}
+
+/// The items of a list that may be long.
+pub fn listed<'py, T: FromPyObjectOwned<'py>>(list: &Bound<'py, PyAny>) -> PyResult<Vec<T>> {
+    headroom(list.len()?)?;
+    list.extract()
+}
+
+/// A copy of each item.
+pub fn copy_each<S, T>(items: &[S], copy: impl Fn(&S) -> PyResult<T>) -> PyResult<Vec<T>> {
+    let mut copies = try_with_capacity(items.len())?;
+    for item in items {
+        headroom(0)?;
+        copies.push(copy(item)?);
+    }
+    Ok(copies)
 }
 
 /// Copies an array with any strides, row by row, and hears Ctrl-C between blocks of rows.
@@ -65,6 +96,7 @@ pub fn copy<T: Element + Copy, U: Clone + Default, D: Dimension>(
     let (len, width) = (array.shape()[0], array.shape()[1..].iter().product::<usize>());
     Limit::ROWS.check(len)?;
     let mut copies = try_with_capacity(len * width)?;
+    headroom(0)?;
     let step = BLOCK.div_ceil(width.max(1));
     for start in (0..len).step_by(step) {
         array.py().check_signals()?;
@@ -95,6 +127,10 @@ pub fn points(array: &Bound<'_, PyArray2<f64>>, name: &str) -> PyResult<Points> 
     Ok(Points::new(coordinates, dim))
 }
 
+pub fn size(points: &Points) -> Size {
+    Size::dense(points.len(), points.dim())
+}
+
 /// A graph's edges, shape (m, 2), and lengths, shape (m,).
 pub type GraphArrays<'py> = (Bound<'py, PyArray2<i64>>, Bound<'py, PyArray1<f64>>);
 
@@ -110,7 +146,7 @@ pub fn graph_arrays(py: Python<'_>, graph: Graph) -> PyResult<GraphArrays<'_>> {
 pub fn decimal_floats<'py>(
     decimals: &Bound<'py, PyList>,
 ) -> PyResult<(Bound<'py, PyArray1<f64>>, bool)> {
-    let (mut floats, mut are_short) = (Vec::with_capacity(decimals.len()), true);
+    let (mut floats, mut are_short) = (try_with_capacity(decimals.len())?, true);
     for decimal in decimals {
         let text = decimal.str()?;
         let text = text.to_str()?;
@@ -135,9 +171,13 @@ pub fn clock_keys<'py>(clocks: &Bound<'py, PyList>) -> PyResult<(Bound<'py, PyAr
             [_, _, month, day] => day_number(number(&date[..2], 256), month.into(), day.into()),
             _ => 0,
         };
-        Ok((days * 86_400 + number(&time[..3], 60)) * 1_000_000 + number(&time[3..], 256))
+        PyResult::Ok((days * 86_400 + number(&time[..3], 60)) * 1_000_000 + number(&time[3..], 256))
     };
-    Ok((clocks.iter().map(key).collect::<PyResult<Vec<_>>>()?.into_pyarray(clocks.py()), true))
+    let mut keys = try_with_capacity(clocks.len())?;
+    for clock in clocks {
+        keys.push(key(clock)?);
+    }
+    Ok((keys.into_pyarray(clocks.py()), true))
 }
 
 /// Counts days in the Gregorian calendar, with years that start in March, so that leap days end

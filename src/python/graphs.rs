@@ -4,6 +4,8 @@ use numpy::{IntoPyArray, PyArray2, PyArrayMethods};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
+use super::room::results;
+use crate::estimate::GraphKind;
 use crate::graph::knn::{Engine, knn_by};
 use crate::graph::mst::Algorithm;
 use crate::graph::{self, Graph};
@@ -18,8 +20,11 @@ fn knn<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
+    // An edge is two rows and a length, and half a number more during the search.
+    let edges = points.len() * k.min(points.len());
+    let need = convert::size(&points).graph(GraphKind::Knn) + results(edges.div_ceil(2), 7);
     let search = move || knn_by::<i64>(simd::level(), Engine::Auto, &points, k);
-    let Graph { edges, lengths } = runner.run(py, search)?;
+    let Graph { edges, lengths } = runner.run(py, need, search)?;
     let edges = edges.into_flattened().into_pyarray(py).reshape([lengths.len(), 2])?;
     Ok((edges, lengths.into_pyarray(py)))
 }
@@ -38,7 +43,11 @@ fn mst<'py>(
         _ => return Err(Error::Invalid(format!("unknown algorithm {algorithm:?}")).into()),
     };
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, move || Ok(graph::mst::mst(&points, algorithm)))?)
+    let need = convert::size(&points).graph(GraphKind::Mst);
+    convert::graph_arrays(
+        py,
+        runner.run(py, need, move || Ok(graph::mst::mst(&points, algorithm)))?,
+    )
 }
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {

@@ -2,7 +2,7 @@
 
 use pyo3::prelude::*;
 
-use super::columns::{ColumnArg, Unranked};
+use super::columns::{ColumnArg, Unranked, size};
 use super::convert::Runner;
 use crate::register::{self, Affine, Linear, Pixels, Point, Registration, Request, Transform};
 use crate::runtime::error::{Error, Result};
@@ -51,8 +51,9 @@ fn solve<const D: usize>(
         "affine" => Transform::Affine,
         _ => return Err(Error::Invalid(format!("unknown transform {transform:?}")).into()),
     };
+    let need = size(&images).registration();
     let images = Unranked::copy(&images)?;
-    let Registration { pose, information, reliable } = runner.run(py, move || {
+    let Registration { pose, information, reliable } = runner.run(py, need, move || {
         let images = images.rank(false);
         let linear = |rows: &Rows| Linear::from_fn(|row, column| rows[row][column]);
         let [fixed, moving] = [0, 1].map(|at| Pixels {

@@ -3,12 +3,14 @@
 use numpy::{IntoPyArray, PyArray1};
 use pyo3::prelude::*;
 
-use super::batch::{Measures, QuestionArg, copies, each, known};
+use super::batch::{Measures, QuestionArg, copies, each, known, need_of, need_of_tables};
 use super::columns::Options;
-use super::convert::{Runner, copy};
-use crate::estimate::wide;
+use super::convert::{Runner, copy, listed};
+use super::room::{Sizes, results};
+use crate::estimate::{Settings, wide};
 use crate::inference::min_p::Resamples;
 use crate::inference::{independence, interval, table, tester};
+use crate::runtime::memory::Need;
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Tester>()?;
@@ -20,18 +22,24 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(pair_tests, module)?)
 }
 
+/// The numbers that are held for a tested pair: as it is written, sorted into fields, and adjusted.
+fn held(orders: usize) -> usize {
+    4 * orders + 8
+}
+
 /// Every pair of each table, row by row.
 #[pyfunction]
 fn pair_tests<'py>(
     py: Python<'py>,
-    tables: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] tables: Vec<QuestionArg<'py>>,
     features: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Measures>> {
     let settings = options.settings()?;
     let orders = settings.orders.len();
-    let found = each(py, copies(&tables)?, false, &runner, move |copied| {
+    let need = need_of_tables(&tables, held(orders), &settings);
+    let found = each(py, copies(&tables)?, false, &runner, need, move |copied| {
         table::test_pairs(&copied.table().prepared(features, &settings)?, None, &settings)
     })?;
     found.into_iter().map(|found| Measures::new(py, found, orders)).collect()
@@ -50,7 +58,8 @@ fn screen_pairs<'py>(
     runner: Runner,
 ) -> PyResult<Screened<'py>> {
     let (copied, settings) = (table.copy()?, options.settings()?);
-    let found = runner.run(py, move || {
+    let need = table.sizes().all().screen(count.min(table.sizes().cells()));
+    let found = runner.run(py, need, move || {
         let table = copied.table().prepared(false, &settings)?;
         Ok(wide::screen(&table.left, table.right.as_deref(), count, settings.seed))
     })?;
@@ -69,7 +78,8 @@ fn some_pair_tests<'py>(
 ) -> PyResult<Measures> {
     let (copied, settings) = (table.copy()?, options.settings()?);
     let (places, orders) = (copy(&places, |place| place as usize)?, settings.orders.len());
-    let found = runner.run(py, move || {
+    let need = table.sizes().pairs(&settings) + results(places.len() / 2, held(orders));
+    let found = runner.run(py, need, move || {
         let table = copied.table().prepared(false, &settings)?;
         table::test_pairs(&table, Some(places.as_chunks().0), &settings)
     })?;
@@ -80,7 +90,7 @@ fn some_pair_tests<'py>(
 #[pyfunction]
 fn independence_test<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     count: usize,
     options: Options,
@@ -88,7 +98,8 @@ fn independence_test<'py>(
 ) -> PyResult<(Measures, Bound<'py, PyArray1<f64>>)> {
     let settings = options.settings()?;
     let (resamples, orders) = (Resamples { count, counted: !is_batch }, settings.orders.len());
-    let found = each(py, copies(&questions)?, is_batch, &runner, move |copied| {
+    let need = need_of(&questions, orders, |sizes| sizes.test(count, &settings));
+    let found = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
         let (measure, verdict) =
             copied.ask(|question| independence::test(question, resamples, &settings))?;
         Ok((known(measure, is_batch, &settings)?, (verdict.pvalue, verdict.power_lost)))
@@ -101,7 +112,7 @@ fn independence_test<'py>(
 #[pyfunction]
 fn confidence_interval<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     level: f64,
     count: usize,
@@ -110,7 +121,8 @@ fn confidence_interval<'py>(
 ) -> PyResult<Vec<Measures>> {
     let settings = options.settings()?;
     let (splits, orders) = (Resamples { count, counted: !is_batch }, settings.orders.len());
-    let found = each(py, copies(&questions)?, is_batch, &runner, move |copied| {
+    let need = need_of(&questions, 3 * orders, |sizes| sizes.test(count, &settings));
+    let found = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
         let [estimate, low, high] = copied
             .ask(|question| interval::interval(question, level, splits, !is_batch, &settings))?;
         Ok([known(estimate, is_batch, &settings)?, low, high])
@@ -136,11 +148,26 @@ fn pvalue<'py>(
 ) -> PyResult<f64> {
     let (copied, settings) = (question.copy()?, options.settings()?);
     let resamples = Resamples { count, counted: false };
-    runner.run(py, move || copied.ask(|question| tester::pvalue(question, resamples, &settings)))
+    let need = question.sizes().test(count, &settings);
+    runner.run(py, need, move || {
+        copied.ask(|question| tester::pvalue(question, resamples, &settings))
+    })
 }
 
 #[pyclass(frozen, module = "regomi._core")]
-struct Tester(std::sync::Arc<tester::Tester>);
+struct Tester {
+    core: std::sync::Arc<tester::Tester>,
+    settings: Settings,
+    /// Those of the table, with one of its columns as x.
+    sizes: Sizes,
+}
+
+impl Tester {
+    fn need(&self, places: &[Vec<usize>; 3], resamples: usize) -> Need {
+        let [x, y, given] = places.each_ref().map(|places| self.sizes.x.times(places.len()));
+        Sizes { x, y, given, ..self.sizes }.test(resamples, &self.settings)
+    }
+}
 
 #[pymethods]
 impl Tester {
@@ -152,7 +179,10 @@ impl Tester {
         runner: Runner,
     ) -> PyResult<Self> {
         let (copied, settings) = (table.copy()?, options.settings()?);
-        Ok(Self(runner.run(py, move || tester::Tester::new(copied.ranked(true), settings))?.into()))
+        let (sizes, own) = (table.sizes(), settings.clone());
+        let job = move || tester::Tester::new(copied.ranked(true), own);
+        let core = runner.run(py, sizes.x.ranks(), job)?.into();
+        Ok(Self { core, settings, sizes: Sizes { x: sizes.x.widest(), ..sizes } })
     }
 
     /// For the places of the columns of x, of y and of the condition.
@@ -163,12 +193,12 @@ impl Tester {
         count: usize,
         runner: Runner,
     ) -> PyResult<f64> {
-        let tester = self.0.clone();
-        runner.run(py, move || tester.pvalue(&places, Resamples { count, counted: false }))
+        let (tester, need) = (self.core.clone(), self.need(&places, count));
+        runner.run(py, need, move || tester.pvalue(&places, Resamples { count, counted: false }))
     }
 
     fn score(&self, py: Python<'_>, places: [Vec<usize>; 3], runner: Runner) -> PyResult<f64> {
-        let tester = self.0.clone();
-        runner.run(py, move || tester.score(&places))
+        let (tester, need) = (self.core.clone(), self.need(&places, 0));
+        runner.run(py, need, move || tester.score(&places))
     }
 }

@@ -4,9 +4,10 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
 use rayon::iter::Either;
 
-use super::batch::{Measures, QuestionArg, by_order, copies, each, known};
-use super::columns::{ColumnArg, Options, Unranked};
-use super::convert::Runner;
+use super::batch::{Measures, QuestionArg, by_order, copies, each, known, need_of, need_of_tables};
+use super::columns::{ColumnArg, Options, Unranked, size};
+use super::convert::{Runner, copy_each, listed};
+use super::room::Sizes;
 use crate::data::{self, Weights};
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::{information, table};
@@ -23,12 +24,13 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn empirical_copula<'py>(
     py: Python<'py>,
-    data: Vec<ColumnArg<'py>>,
+    #[pyo3(from_py_with = listed)] data: Vec<ColumnArg<'py>>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let need = size(&data).ranks();
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let shares = runner.run(py, move || data::empirical(&data.rank(false), settings.seed))?;
+    let shares = runner.run(py, need, move || data::empirical(&data.rank(false), settings.seed))?;
     Ok(shares.into_pyarray(py))
 }
 
@@ -36,14 +38,15 @@ fn empirical_copula<'py>(
 #[pyfunction]
 fn mutual_info<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Measures> {
     let settings = options.settings()?;
     let orders = settings.orders.len();
-    let measures = each(py, copies(&questions)?, is_batch, &runner, move |copied| {
+    let need = need_of(&questions, orders, |sizes| sizes.estimate(&settings));
+    let measures = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
         let measure = copied.ask(|question| match question.y {
             [] => information::total(question, &settings),
             _ => information::mutual(question, &settings),
@@ -57,7 +60,7 @@ fn mutual_info<'py>(
 #[pyfunction]
 fn entropy<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     options: Options,
     runner: Runner,
@@ -71,10 +74,13 @@ fn entropy<'py>(
         Some(numbers) => Ok(Either::Left((numbers, Unranked::copy(&question.groups)?))),
         None => Unranked::copy(&question.x).map(Either::Right),
     };
-    let samples = questions.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
+    let samples = copy_each(&questions, copy)?;
     let settings = options.settings()?;
     let orders = settings.orders.len();
-    let rows = each(py, samples, is_batch, &runner, move |data| match data {
+    let are_numbers = samples.iter().any(Either::is_left);
+    let need = |Sizes { x, .. }| if are_numbers { x.cloud() } else { x.ranks() + x.ranks() };
+    let need = need_of(&questions, orders, need);
+    let rows = each(py, samples, is_batch, &runner, need, move |data| match data {
         Either::Left((numbers, groups)) => {
             differential(numbers, groups.rank(false).first(), is_batch, &settings)
         }
@@ -90,13 +96,14 @@ type DistinctRows<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>, 
 #[pyfunction]
 fn distinct_rows<'py>(
     py: Python<'py>,
-    data: Vec<ColumnArg<'py>>,
+    #[pyo3(from_py_with = listed)] data: Vec<ColumnArg<'py>>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Option<DistinctRows<'py>>> {
+    let need = size(&data).ranks();
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let found =
-        runner.run(py, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
+    let found = runner
+        .run(py, need, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
     Ok(found.map(|(rows, Weights { counts, matter })| {
         (rows.into_pyarray(py), counts.into_pyarray(py), matter)
     }))
@@ -106,14 +113,15 @@ fn distinct_rows<'py>(
 #[pyfunction]
 fn pairs<'py>(
     py: Python<'py>,
-    tables: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] tables: Vec<QuestionArg<'py>>,
     features: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Bound<'py, PyArray3<f64>>>> {
     let settings = options.settings()?;
     let width = settings.orders.len();
-    let matrices = each(py, copies(&tables)?, false, &runner, move |copied| {
+    let need = need_of_tables(&tables, width, &settings);
+    let matrices = each(py, copies(&tables)?, false, &runner, need, move |copied| {
         let table = copied.table().prepared(features, &settings)?;
         let cells = table.map(&settings, width, |cell, slots| {
             slots.copy_from_slice(&cell.measure.values(&settings))

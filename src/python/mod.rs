@@ -8,6 +8,7 @@ mod images;
 mod inference;
 mod information;
 mod robust;
+mod room;
 mod select;
 mod series;
 
@@ -16,7 +17,6 @@ use pyo3::prelude::*;
 // Input is copied from arrays that only the GIL keeps other threads from writing to.
 #[pymodule(gil_used = true)]
 fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
-    crate::runtime::memory::unwind_when_exhausted();
     module.add("__version__", env!("CARGO_PKG_VERSION"))?;
     module.add_function(wrap_pyfunction!(convert::clock_keys, module)?)?;
     module.add_function(wrap_pyfunction!(convert::decimal_floats, module)?)?;

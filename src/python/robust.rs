@@ -4,6 +4,7 @@ use numpy::{IntoPyArray, PyArray1, PyArray2};
 use pyo3::prelude::*;
 
 use super::convert::{self, GraphArrays, Runner};
+use crate::estimate::GraphKind;
 use crate::estimate::robust::{self, RobustEntropy, RobustSettings};
 use crate::graph;
 
@@ -14,7 +15,8 @@ fn tsp<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, move || Ok(graph::tsp::tsp(&points)))?)
+    let need = convert::size(&points).graph(GraphKind::Tsp);
+    convert::graph_arrays(py, runner.run(py, need, move || Ok(graph::tsp::tsp(&points)))?)
 }
 
 #[pyfunction]
@@ -26,7 +28,11 @@ fn k_mst<'py>(
     runner: Runner,
 ) -> PyResult<GraphArrays<'py>> {
     let points = convert::points(&points, "points")?;
-    convert::graph_arrays(py, runner.run(py, move || graph::kmst::k_mst(&points, n_keep, cells))?)
+    let need = convert::size(&points).graph(GraphKind::Kmst);
+    convert::graph_arrays(
+        py,
+        runner.run(py, need, move || graph::kmst::k_mst(&points, n_keep, cells))?,
+    )
 }
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
@@ -43,10 +49,11 @@ fn robust_entropy<'py>(
     runner: Runner,
 ) -> PyResult<(Floats<'py>, Bound<'py, PyArray1<u32>>, Floats<'py>)> {
     let data = convert::points(&data, "data")?;
+    let need = convert::size(&data).cloud();
     let job = move || {
         robust::robust_entropy(&data, &RobustSettings { orders: &orders, keep, cells, seed })
     };
-    let RobustEntropy { entropies, edges, curve } = runner.run(py, job)?;
+    let RobustEntropy { entropies, edges, curve } = runner.run(py, need, job)?;
     let ends = edges.into_flattened().into_pyarray(py);
     Ok((entropies.into_pyarray(py), ends, curve.into_pyarray(py)))
 }

@@ -32,7 +32,7 @@ fn select<'py>(
 ) -> PyResult<Selection> {
     let (copied, settings) = (question.copy()?, options.settings()?);
     let wanted = Wanted { count, all, level };
-    let found = runner.run(py, move || {
+    let found = runner.run(py, question.sizes().models(), move || {
         copied.ask_with(true, |question| crate::select::select(question, wanted, &settings))
     })?;
     Ok(Selection {

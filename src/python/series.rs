@@ -7,6 +7,7 @@ use pyo3::prelude::*;
 use super::batch::{Measures, QuestionArg};
 use super::columns::Options;
 use super::convert::{Runner, copy};
+use super::room::results;
 use crate::series::{self, LaggedInfo, Lags, Link, Network, Timeline, allow_for_memory};
 use crate::stats::tail;
 
@@ -32,7 +33,8 @@ fn lagged_info<'py>(
 ) -> PyResult<(Measures, usize, Floats<'py>)> {
     let (copied, settings) = (question.copy()?, options.settings()?);
     let orders = settings.orders.len();
-    let LaggedInfo { tests, stride, baseline } = runner.run(py, move || {
+    let need = question.sizes().lagged(count, &settings) + results(lags.len(), 100 + 10 * orders);
+    let LaggedInfo { tests, stride, baseline } = runner.run(py, need, move || {
         copied.ask(|asked| series::lagged(asked, &Timeline::new(&trials), &lags, count, &settings))
     })?;
     let (measures, pvalues): (Vec<_>, _) = tests.into_iter().unzip();
@@ -52,7 +54,8 @@ fn transfer_entropy<'py>(
 ) -> PyResult<Measures> {
     let (copied, settings, [source, target]) = (question.copy()?, options.settings()?, lags);
     let (orders, lags) = (settings.orders.len(), Lags { source, target });
-    let (measure, pvalue) = runner.run(py, move || {
+    let need = question.sizes().history(lags.most(), count);
+    let (measure, pvalue) = runner.run(py, need, move || {
         copied.ask_with(true, |asked| {
             series::transfer(asked, &Timeline::new(&trials), &lags, count, &settings)
         })
@@ -72,7 +75,7 @@ fn network<'py>(
     runner: Runner,
 ) -> PyResult<Vec<Link>> {
     let (copied, settings, (max_lag, level)) = (question.copy()?, options.settings()?, search);
-    runner.run(py, move || {
+    runner.run(py, question.sizes().history([max_lag; 3], 0), move || {
         let network = Network { timeline: &Timeline::new(&trials), max_lag, level };
         copied.ask_with(true, |asked| network.links(asked, &targets, &settings))
     })
@@ -91,7 +94,8 @@ fn serial_pvalues<'py>(
 ) -> PyResult<[Floats<'py>; 2]> {
     let (copied, settings) = (table.copy()?, options.settings()?);
     let (cells, mut pvalues) = (copy(&cells, |cell| cell as usize)?, copy(&pvalues, |p| p)?);
-    let found = runner.run(py, move || {
+    let need = table.sizes().memories() + results(cells.len(), 8);
+    let found = runner.run(py, need, move || {
         let table = copied.table();
         let has_target = table.right.is_some();
         let table = table.prepared(has_target, &settings)?;

@@ -15,6 +15,9 @@ use crate::runtime::tuning::tuned;
 
 /// An axis is halved only while it has this many pixels.
 const LEAST_HALVED: usize = 16;
+/// The local mean of the detail layer reaches this many of a level's cells. Fewer would take out
+/// more of the structure, and more would leave more of the shading.
+const DETAIL_RADIUS: f64 = 6.0;
 /// The pixels along an axis that hold one independent value, without blur and with it. That is
 /// 1 / ∫ k² for the kernel k of linear interpolation, and for the same after a blur by (1, 2, 1) / 4.
 const GRAIN_WIDTHS: [f64; 2] = [1.5, 3.0];
@@ -33,21 +36,15 @@ pub enum Layer {
 }
 
 /// How far the filters reach. Both images of a pair get the same ones.
-#[derive(Debug, Clone, Copy)]
-pub struct Kernels {
-    /// Whether the finest level is blurred, as all coarser ones are.
-    blurs_finest: bool,
-    /// The radius, in a level's cells, of the local mean that the detail layer takes off. A shorter
-    /// one takes out more of the structure, and a longer one leaves more of the shading.
-    detail_radius: f64,
-}
-
-impl Kernels {
-    pub const WIDE: Self = Self { blurs_finest: true, detail_radius: 6.0 };
-    /// For a small region. A kernel that reaches across the border of a mask averages other pixels
-    /// in one image than in the other, and blur moves an edge by an amount that depends on the
-    /// contrast. Both bias the pose, and a small region has too few edges to average that out.
-    pub const NARROW: Self = Self { blurs_finest: false, detail_radius: 3.0 };
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kernels {
+    Wide,
+    /// For a small region: no blur on the finest level, and half the radius for the local mean.
+    ///
+    /// A kernel that reaches across the border of a mask averages other pixels in one image than in
+    /// the other, and blur moves an edge by an amount that depends on the contrast. Both bias the
+    /// pose, and a small region has too few edges to average that out.
+    Narrow,
 }
 
 pub struct Image<const D: usize> {
@@ -167,6 +164,7 @@ fn pyramid<const D: usize>(
     kernels: Kernels,
 ) -> Vec<Level<D>> {
     let mut levels = Vec::new();
+    let reach = tuned!(DETAIL_RADIUS) * if kernels == Kernels::Wide { 1.0 } else { 0.5 };
     loop {
         let sides: [f64; D] = spacing(&axes).into();
         let is_fine = sides.map(|side| side < SQRT_2 * cell);
@@ -175,15 +173,14 @@ fn pyramid<const D: usize>(
             |axis: usize| 1 + usize::from(is_fine[axis] && intensity.shape[axis] >= LEAST_HALVED);
         let steps = std::array::from_fn(step);
         let coarser = intensity.thinned(steps);
-        let is_blurred = kernels.blurs_finest || !levels.is_empty();
+        let is_blurred = kernels == Kernels::Wide || !levels.is_empty();
         if !is_blurred {
             intensity.overwrite(&raster);
         }
         raster = coarser;
         let width = |is_fine: bool| GRAIN_WIDTHS[usize::from(is_fine && is_blurred)];
         let grain = determinant(&axes).abs() * is_fine.map(width).iter().product::<f64>();
-        let radius =
-            |side: f64| (kernels.detail_radius * (cell / side).min(SQRT_2)).round() as usize;
+        let radius = |side: f64| (reach * (cell / side).min(SQRT_2)).round() as usize;
         let detail = intensity.high_passed(sides.map(radius));
         let is_last = intensity.shape.iter().all(|&length| length < LEAST_HALVED);
         levels.push(Level { layers: [intensity, detail], to_index: inverse(&axes), grain });

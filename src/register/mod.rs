@@ -85,7 +85,7 @@ fn register<const D: usize>(request: Request<D>, scan: Scan<D>) -> Result<Regist
     moving.check()?;
     let guesses = [Affine::through(start.linear, fixed.centre(), moving.centre()), start];
     let is_small = fixed.present().min(moving.present()) < SMALL_SIDE.pow(D as u32);
-    let kernels = if is_small { Kernels::NARROW } else { Kernels::WIDE };
+    let kernels = if is_small { Kernels::Narrow } else { Kernels::Wide };
     let attempt = |impulses| {
         let prepare = |pixels| Image::new(pixels, impulses, kernels);
         let (fixed, moving) = &rayon::join(|| prepare(fixed), || prepare(moving));

@@ -74,8 +74,9 @@ impl<const D: usize> Sample<D> {
         let level = pair.fixed.level(cell);
         let mut sites = Vec::with_capacity(count);
         let mut due: f64 = rng.random();
+        let even = tuned!(EVEN);
         let share =
-            |look: &Look<D>| (1.0 - EVEN) * look.steepness / total + EVEN / looks.len() as f64;
+            |look: &Look<D>| (1.0 - even) * look.steepness / total + even / looks.len() as f64;
         for look @ &Look { at, slope, steepness } in &looks {
             due += count as f64 * share(look);
             while due >= 1.0 {

@@ -1,7 +1,5 @@
 //! The crate's one error type, and the stated limits on input.
 
-use crate::runtime::task;
-
 /// Why a call gave no result.
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum Error {
@@ -10,7 +8,7 @@ pub enum Error {
     Invalid(String),
     #[error("{found} {what} is over the limit of {limit}")]
     OverLimit { what: &'static str, found: usize, limit: usize },
-    #[error("not enough memory for {bytes} bytes")]
+    #[error("not enough memory: the call may need {} MB more", bytes.div_ceil(1_000_000))]
     OutOfMemory { bytes: usize },
     /// The system has no room for their stacks, or allows no more threads.
     #[error("not enough memory or threads to start {workers} workers: {cause}")]
@@ -65,9 +63,6 @@ pub fn try_with_capacity<T>(len: usize) -> Result<Vec<T>> {
     let mut items = Vec::new();
     if items.try_reserve_exact(len).is_err() {
         let bytes = len.saturating_mul(size_of::<T>());
-        // A task stops here and now, as it would for any other allocation.
-        task::starve(bytes);
-        task::checkpoint();
         return Err(Error::OutOfMemory { bytes });
     }
     Ok(items)

@@ -17,7 +17,7 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 
 use crate::runtime::error::{Error, Result};
-use crate::runtime::memory;
+use crate::runtime::memory::{self, Need};
 
 const POLL_INTERVAL: Duration = Duration::from_millis(50);
 const MAX_IDLE_POOLS: usize = 4;
@@ -35,8 +35,6 @@ thread_local! {
 #[derive(Default)]
 struct Control {
     cancelled: AtomicBool,
-    /// The size of an allocation that failed, or 0.
-    refused: AtomicUsize,
     done: AtomicUsize,
     total: AtomicUsize,
 }
@@ -61,18 +59,14 @@ pub struct Progress {
 ///
 /// Meanwhile the calling thread calls `watch` many times a second. If that fails, the error is
 /// returned at once, and the job is left to stop at its next [`checkpoint`]: a library's routine,
-/// such as an eigendecomposition, has none. A panic becomes [`Error::Internal`], and an allocation
-/// that fails [`Error::OutOfMemory`].
+/// such as an eigendecomposition, has none. A panic becomes [`Error::Internal`].
 pub fn run<T: Send + 'static, E: From<Error>>(
     workers: Option<NonZero<usize>>,
     mut watch: impl FnMut(Progress) -> Result<(), E>,
     job: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T, E> {
-    memory::keep_spares();
-    let workers = workers.or_else(|| std::thread::available_parallelism().ok());
-    let pool = Pool::take(workers.map_or(1, NonZero::get).min(MAX_THREADS))?;
+    let pool = Pool::take(thread_count(workers))?;
     let control = &pool.control;
-    // Bounded, so that sending allocates nothing.
     let (sender, receiver) = sync_channel(1);
     pool.threads.spawn(move || drop(sender.send(catch_unwind(AssertUnwindSafe(job)))));
     let outcome = loop {
@@ -86,17 +80,34 @@ pub fn run<T: Send + 'static, E: From<Error>>(
             }
         }
     };
-    let bytes = control.refused.load(Relaxed);
-    if bytes > 0 {
-        // A thread that ran out again as it began to unwind counts as panicking from then on.
-        if !pool.threads.broadcast(|_| std::thread::panicking()).contains(&true) {
-            pool.release();
-        }
-        memory::keep_spares();
-        return Err(Error::OutOfMemory { bytes }.into());
-    }
     pool.release();
     Ok(outcome.map_err(|panic| describe(&*panic))??)
+}
+
+/// [`run`], if there is room for what the job may `need`. Short of that it takes fewer threads,
+/// which changes no result, and short of room for one it gives [`Error::OutOfMemory`].
+pub fn run_within<T: Send + 'static, E: From<Error>>(
+    need: Need,
+    workers: Option<NonZero<usize>>,
+    watch: impl FnMut(Progress) -> Result<(), E>,
+    job: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T, E> {
+    let mut threads = thread_count(workers);
+    let fits =
+        |threads| memory::check_room(need.bytes(threads).saturating_add(threads * THREAD_BYTES));
+    while threads > 1 && fits(threads).is_err() {
+        threads /= 2;
+    }
+    // The check that counts comes once the threads have taken their stacks and heaps.
+    run(NonZero::new(threads), watch, move || {
+        memory::check_room(need.bytes(threads))?;
+        job()
+    })
+}
+
+fn thread_count(workers: Option<NonZero<usize>>) -> usize {
+    let workers = workers.or_else(|| std::thread::available_parallelism().ok());
+    workers.map_or(1, NonZero::get).min(MAX_THREADS)
 }
 
 /// Unwinds out of a cancelled call. Any loop that can run for a tenth of a second calls this, and
@@ -113,18 +124,7 @@ pub fn checkpoint() {
 
 #[cold]
 fn stop() -> ! {
-    memory::make_room_to_unwind();
     resume_unwind(Box::new(Cancelled))
-}
-
-/// Cancels the call that this thread works for, if any, which could not get `bytes` of memory.
-pub(super) fn starve(bytes: usize) {
-    CONTROL.with(|control| {
-        if let Some(control) = control.get() {
-            control.refused.store(bytes, Relaxed);
-            control.cancelled.store(true, Relaxed);
-        }
-    });
 }
 
 /// Announces `steps` more steps of work. Only a call's outermost loop counts steps.
@@ -206,7 +206,6 @@ impl Pool {
 
     fn release(self) {
         self.control.cancelled.store(false, Relaxed);
-        self.control.refused.store(0, Relaxed);
         self.control.done.store(0, Relaxed);
         self.control.total.store(0, Relaxed);
         if let Ok(mut idle) = IDLE.try_lock() {
@@ -256,6 +255,15 @@ mod tests {
             Ok(7)
         };
         assert_eq!(run(NonZero::new(2), unwatched, next), Ok(7));
+    }
+
+    #[test]
+    fn a_job_starts_only_if_there_is_room_for_it() {
+        let threads = |need| {
+            run_within(need, NonZero::new(4), unwatched, || Ok(rayon::current_num_threads()))
+        };
+        assert_eq!(threads(Need::each(1e6)), Ok(4));
+        assert_eq!(threads(Need::each(1e30)), Err(Error::OutOfMemory { bytes: usize::MAX }));
     }
 
     #[test]

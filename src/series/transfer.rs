@@ -36,6 +36,15 @@ pub struct Lags {
     pub target: Vec<usize>,
 }
 
+impl Lags {
+    /// The most lags that are taken of the source, of the target and of the condition.
+    pub fn most(&self) -> [usize; 3] {
+        let lag = self.source.last().copied().unwrap_or(1);
+        let history = self.target.last().copied().unwrap_or(SEARCHED.max(lag + 1));
+        [self.source.len(), history, lag.max(history)]
+    }
+}
+
 /// The estimate from x to y, and its p-value, which is NaN without resamples.
 pub fn transfer(
     question: &Question,

@@ -1,4 +1,4 @@
-"""Turns what unwinds out of the core into Python's usual exceptions.
+"""Turns a panic in the core into a `RuntimeError`.
 
 A job's threads report their own failures. These are the calling thread's, while it copies input or
 results. pyo3 raises them as `PanicException`, which `except Exception` does not catch.
@@ -25,8 +25,6 @@ def _guarded(function: Callable[..., Any]) -> Callable[..., Any]:
         except BaseException as error:
             if type(error).__name__ != "PanicException":
                 raise
-            if str(error).startswith("not enough memory"):
-                raise MemoryError(str(error)) from None
             raise RuntimeError(f"internal error: {error}") from None
 
     return call
