@@ -3,8 +3,12 @@
 import inspect
 import json
 import os
+import platform
+import shutil
 import subprocess
 import sys
+from functools import cache
+from pathlib import Path
 
 import pytest
 
@@ -16,18 +20,51 @@ pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="needs fork and 
 import starved  # noqa: E402
 
 
-@pytest.fixture(scope="module", params=["RLIMIT_DATA", "RLIMIT_AS"])
-def outcomes(request):
-    command = [sys.executable, starved.__file__, request.param]
+@pytest.fixture(scope="module")
+def counter(tmp_path_factory):
+    """The counting allocator, as a library to preload."""
+    if platform.libc_ver()[0] != "glibc" or not shutil.which("cc"):
+        return ""
+    library = tmp_path_factory.mktemp("counting") / "counting.so"
+    source = Path(__file__).with_name("counting.c")
+    subprocess.run(["cc", "-O2", "-shared", "-fPIC", "-o", library, source], check=True)
+    return str(library)
+
+
+@cache
+def outcomes(limit, preloaded):
     # Else glibc serves a small call from memory that the imports have freed.
-    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536"}
+    environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536", "LD_PRELOAD": preloaded}
+    command = [sys.executable, starved.__file__, limit]
     lines = subprocess.check_output(command, text=True, env=environment).splitlines()
     return {outcome["name"]: outcome for outcome in map(json.loads, lines)}
 
 
+def counts(name, counter):
+    if not counter:
+        pytest.skip("needs glibc and a C compiler")
+    return outcomes("RLIMIT_DATA", counter)[name]
+
+
 @pytest.mark.parametrize("name", starved.CALLS)
-def test_a_call_under_a_cap_raises_and_recovers(outcomes, name):
-    outcome = outcomes[name]
+def test_every_job_of_a_call_stays_within_its_bound(counter, name):
+    peak, bound = counts(name, counter)["nearest"]
+    assert 0 < peak <= bound
+
+
+ORDINARY = ["mutual_info", "mutual_info, a wide set", "entropy", "associations", "graphs.mst"]
+
+
+@pytest.mark.parametrize("name", ORDINARY)
+def test_an_ordinary_call_runs_in_a_few_times_its_peak(counter, name):
+    outcome = counts(name, counter)
+    assert outcome["room"] < 5 * outcome["greatest"][0] + 15e6
+
+
+@pytest.mark.parametrize("name", starved.CALLS)
+@pytest.mark.parametrize("limit", ["RLIMIT_DATA", "RLIMIT_AS"])
+def test_a_call_under_a_cap_raises_and_recovers(counter, limit, name):
+    outcome = outcomes(limit, counter if limit == "RLIMIT_DATA" else "")[name]
     assert outcome["status"] == 0
     # A report needs about as much in NumPy as in the core, so either may run short.
     cause = ("not enough memory", *["Unable to allocate"] * (name == "report"))

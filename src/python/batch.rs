@@ -7,7 +7,7 @@ use rayon::prelude::*;
 use super::columns::{ColumnArg, Unranked, size};
 use super::convert::{Runner, copy, copy_each, listed};
 use super::room::{Sizes, results};
-use crate::data::{Column, Question, Weights};
+use crate::data::{Counts, Question};
 use crate::estimate::Settings;
 use crate::estimate::information::Measure;
 use crate::estimate::table::Table;
@@ -26,32 +26,39 @@ pub struct QuestionArg<'py> {
     #[pyo3(from_py_with = listed)]
     given: Vec<ColumnArg<'py>>,
     pub groups: Vec<ColumnArg<'py>>,
+    weights: Option<Bound<'py, PyArray1<f32>>>,
     /// The counts, and whether they matter.
-    weights: Option<(Bound<'py, PyArray1<f32>>, bool)>,
+    copies: Option<(Bound<'py, PyArray1<f32>>, bool)>,
 }
 
 /// A copy of a question, not yet ranked.
 pub struct Copied {
     parts: [Unranked; 4],
-    weights: Option<Weights>,
+    weights: Option<Vec<f32>>,
+    copies: Option<Counts>,
 }
 
 impl QuestionArg<'_> {
     pub fn sizes(&self) -> Sizes {
-        let is_grouped = !self.groups.is_empty() || self.weights.is_some();
+        let is_grouped = !self.groups.is_empty() || self.weights.is_some() || self.copies.is_some();
         Sizes { x: size(&self.x), y: size(&self.y), given: size(&self.given), is_grouped }
     }
 
     pub fn copy(&self) -> PyResult<Copied> {
         let [x, y, given, groups] =
             [&self.x, &self.y, &self.given, &self.groups].map(|part| Unranked::copy(part));
-        let weights = |(counts, matter): &(_, bool)| {
-            PyResult::Ok(Weights { counts: copy(counts, |count| count)?, matter: *matter })
+        let copies = |(counts, matter): &(_, bool)| {
+            PyResult::Ok(Counts { counts: copy(counts, |count| count)?, matter: *matter })
         };
         Ok(Copied {
             parts: [x?, y?, given?, groups?],
-            weights: self.weights.as_ref().map(weights).transpose()?,
+            weights: self.weights()?,
+            copies: self.copies.as_ref().map(copies).transpose()?,
         })
+    }
+
+    pub fn weights(&self) -> PyResult<Option<Vec<f32>>> {
+        self.weights.as_ref().map(|all| copy(all, |weight| weight)).transpose()
     }
 }
 
@@ -73,6 +80,7 @@ impl Copied {
             given: given.rank(true),
             groups: groups.rank(false).pop(),
             weights: self.weights,
+            copies: self.copies,
         }
     }
 
@@ -84,9 +92,7 @@ impl Copied {
 
     /// [`Self::ask`], for columns that keep their values if the model `may_read` them.
     pub fn ask_with<T>(self, may_read: bool, answer: impl FnOnce(&Question) -> T) -> T {
-        let Table { left, right, given, groups, weights } = &self.ranked(may_read);
-        let y: &[Column] = right.as_deref().unwrap_or_default();
-        answer(&Question { x: left, y, given, groups: groups.as_ref(), weights: weights.as_ref() })
+        answer(&self.ranked(may_read).whole())
     }
 }
 

@@ -8,7 +8,7 @@ use super::batch::{Measures, QuestionArg, by_order, copies, each, known, need_of
 use super::columns::{ColumnArg, Options, Unranked, size};
 use super::convert::{Runner, copy_each, listed};
 use super::room::Sizes;
-use crate::data::{self, Weights};
+use crate::data::{self, Counts};
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::{information, table};
 
@@ -71,8 +71,10 @@ fn entropy<'py>(
         .map(ColumnArg::numbers)
         .collect::<PyResult<_>>()?
     {
-        Some(numbers) => Ok(Either::Left((numbers, Unranked::copy(&question.groups)?))),
-        None => Unranked::copy(&question.x).map(Either::Right),
+        Some(numbers) => {
+            Ok(Either::Left((numbers, Unranked::copy(&question.groups)?, question.weights()?)))
+        }
+        None => question.copy().map(Either::Right),
     };
     let samples = copy_each(&questions, copy)?;
     let settings = options.settings()?;
@@ -81,31 +83,39 @@ fn entropy<'py>(
     let need = |Sizes { x, .. }| if are_numbers { x.cloud() } else { x.ranks() + x.ranks() };
     let need = need_of(&questions, orders, need);
     let rows = each(py, samples, is_batch, &runner, need, move |data| match data {
-        Either::Left((numbers, groups)) => {
-            differential(numbers, groups.rank(false).first(), is_batch, &settings)
-        }
-        Either::Right(labels) => discrete(&labels.rank(false), is_batch, &settings),
+        Either::Left((numbers, groups, weights)) => differential(
+            numbers,
+            groups.rank(false).first(),
+            weights.as_deref(),
+            is_batch,
+            &settings,
+        ),
+        Either::Right(labels) => labels.ask(|question| discrete(question, is_batch, &settings)),
     })?;
     by_order(py, rows.into_iter(), orders)
 }
 
-/// One of each set of copied rows, how many each stands for, and whether that changes the law.
-type DistinctRows<'py> = (Bound<'py, PyArray1<u32>>, Bound<'py, PyArray1<f32>>, bool);
+/// One of each set of copied rows, their weights, how many each stands for, and whether that changes
+/// the law.
+type DistinctRows<'py> = (Bound<'py, PyArray1<u32>>, Option<Floats<'py>>, Floats<'py>, bool);
+type Floats<'py> = Bound<'py, PyArray1<f32>>;
 
 /// `None` if no rows are copies.
 #[pyfunction]
 fn distinct_rows<'py>(
     py: Python<'py>,
-    #[pyo3(from_py_with = listed)] data: Vec<ColumnArg<'py>>,
+    table: QuestionArg<'py>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Option<DistinctRows<'py>>> {
-    let need = size(&data).ranks();
-    let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
+    let (data, weights) = (Unranked::copy(&table.x)?, table.weights()?);
+    let settings = options.settings()?;
+    let need = size(&table.x).ranks();
     let found = runner
         .run(py, need, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
-    Ok(found.map(|(rows, Weights { counts, matter })| {
-        (rows.into_pyarray(py), counts.into_pyarray(py), matter)
+    Ok(found.map(|(copies, Counts { counts, matter })| {
+        let weights = weights.map(|all| copies.means(&all).into_pyarray(py));
+        (copies.rows.into_pyarray(py), weights, counts.into_pyarray(py), matter)
     }))
 }
 

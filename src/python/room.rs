@@ -32,7 +32,7 @@ pub struct Sizes {
     pub x: Size,
     pub y: Size,
     pub given: Size,
-    /// Whether its rows come with groups or weights.
+    /// Whether its rows come with groups, weights or counts.
     pub is_grouped: bool,
 }
 
