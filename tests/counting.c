@@ -1,7 +1,8 @@
 /* A counting allocator, which tests/test_memory.py loads ahead of glibc's.
  *
- * A job starts by mapping as many bytes as its bound, with no swap reserved. From there on, this
- * adds up what the threads other than the main one allocate and free. */
+ * The core checks for room by mapping so many bytes with no swap reserved. The main thread does
+ * that before each job, which starts the count afresh. A check by a worker sets the job's bound, or
+ * raises it. The count is of what the workers allocate and free. */
 
 #define _GNU_SOURCE
 #include <errno.h>
@@ -14,8 +15,8 @@
 void *__libc_malloc(size_t), *__libc_calloc(size_t, size_t), *__libc_realloc(void *, size_t);
 void *__libc_memalign(size_t, size_t), __libc_free(void *);
 
-/* The peak and the bound of the job that came nearest to its bound, and the greatest of each. */
-long nearest[2], greatest[2];
+/* The peak and the bound of the job that came nearest to its bound, and the greatest peak. */
+long nearest[2], greatest;
 
 static long held, bound;
 static pthread_t main_thread;
@@ -30,8 +31,9 @@ static void *count(void *block, long sign) {
     pthread_mutex_lock(&lock);
     held += sign * (long)(malloc_usable_size(block) + sizeof(size_t));
     if (bound && held > 0) {
-        if ((double)held * nearest[1] >= (double)nearest[0] * bound) nearest[0] = held, nearest[1] = bound;
-        if (held > greatest[0]) greatest[0] = held;
+        if ((double)held * nearest[1] >= (double)nearest[0] * bound)
+            nearest[0] = held, nearest[1] = bound;
+        if (held > greatest) greatest = held;
     }
     pthread_mutex_unlock(&lock);
     return block;
@@ -49,8 +51,8 @@ int posix_memalign(void **block, size_t alignment, size_t size) {
 void *mmap64(void *at, size_t size, int protection, int flags, int file, off64_t offset) {
     if (flags & MAP_NORESERVE) {
         pthread_mutex_lock(&lock);
-        held = 0, bound = is_worker() ? size : 0;
-        if (bound > greatest[1]) greatest[1] = bound;
+        if (!is_worker()) held = bound = 0;
+        else if (held + (long)size > bound) bound = held + size;
         pthread_mutex_unlock(&lock);
     }
     return (void *)syscall(SYS_mmap, at, size, protection, flags, file, offset);

@@ -79,6 +79,9 @@ CALLS = {
     "graphs.tsp": lambda: graphs.tsp(TABLE[:20_000, :2]),
     "graphs.k_mst": lambda: graphs.k_mst(TABLE, 30_000),
     "images.register": lambda: images.register(PICTURE, PICTURE[3:], transform="translation"),
+    "images.register, a small part": lambda: images.register(
+        PICTURE[:24, :24], PICTURE, transform="translation"
+    ),
     "images.register_volumes": lambda: images.register_volumes(
         VOLUME, VOLUME[3:], transform="translation"
     ),
@@ -121,8 +124,10 @@ def climb(call, limit, growth):
 def counted():
     """What the counting allocator has seen, if it is loaded."""
     library = ctypes.CDLL(None)
-    names = [name for name in ("nearest", "greatest") if hasattr(library, name)]
-    return {name: list((ctypes.c_long * 2).in_dll(library, name)) for name in names}
+    if not hasattr(library, "nearest"):
+        return {}
+    nearest = list((ctypes.c_long * 2).in_dll(library, "nearest"))
+    return {"nearest": nearest, "greatest": ctypes.c_long.in_dll(library, "greatest").value}
 
 
 def main(limit, growth=1.5, *names):

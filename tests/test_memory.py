@@ -58,7 +58,7 @@ ORDINARY = ["mutual_info", "mutual_info, a wide set", "entropy", "associations",
 @pytest.mark.parametrize("name", ORDINARY)
 def test_an_ordinary_call_runs_in_a_few_times_its_peak(counter, name):
     outcome = counts(name, counter)
-    assert outcome["room"] < 5 * outcome["greatest"][0] + 15e6
+    assert outcome["room"] < 5 * outcome["greatest"] + 15e6
 
 
 @pytest.mark.parametrize("name", starved.CALLS)

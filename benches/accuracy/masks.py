@@ -53,7 +53,9 @@ def counts(outcomes: list[Outcome | None]) -> list[object]:
 
 def table(title: str, kind: Callable[[float, np.random.Generator], Case], trials: int) -> None:
     by_radius = {
-        radius: [outcome(kind(radius, np.random.default_rng([200, radius, at]))) for at in range(trials)]
+        radius: [
+            outcome(kind(radius, np.random.default_rng([200, radius, at]))) for at in range(trials)
+        ]
         for radius in RADII
     }
     rows = []

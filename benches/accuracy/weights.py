@@ -12,10 +12,10 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from cases.surveys import CONDITIONS, DESIGNS, PAIRS, SETS, surveyed
-from common import cpu_time, print_table
 
 import regomi
+from cases.surveys import CONDITIONS, DESIGNS, PAIRS, SETS, surveyed
+from common import cpu_time, print_table
 
 
 def errors(name: str, draw: Callable[..., Any], truth: float) -> list[Any]:

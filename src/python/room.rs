@@ -102,9 +102,10 @@ impl Size {
         self.ranks() + Need::shared(tiles) + Need::each(100.0 * count as f64 + 200.0 * self.rows)
     }
 
-    /// For the pyramids of images or volumes, and the search on their coarse levels.
+    /// For the pyramids of images or volumes, and the samples of the search. The scan checks
+    /// for its own grids.
     pub fn registration(self) -> Need {
-        Need::shared(14.0 * MB + 20.0 * self.values) + Need::each(2.0 * MB)
+        Need::shared(6.0 * MB + 20.0 * self.values) + Need::each(2.0 * MB)
     }
 }
 

@@ -3,6 +3,8 @@
 use super::affine::{Affine, Linear, Transform};
 use super::image::Image;
 use super::window::Window;
+use crate::runtime::error::Result;
+use crate::runtime::memory::{LEAST_BYTES, check_room};
 
 #[derive(Clone, Copy)]
 pub struct Pair<'a, const D: usize> {
@@ -32,6 +34,13 @@ pub enum Effort {
 }
 
 impl<const D: usize> Pair<'_, D> {
+    /// Checks for room for a scan's grids, whose size turns on the shapes of the two subjects.
+    /// Threads scan several scales at once.
+    pub fn check_room(self, bytes: usize) -> Result<()> {
+        let scans = if self.transform.scales() { rayon::current_num_threads() } else { 1 };
+        check_room(LEAST_BYTES + scans * bytes)
+    }
+
     /// The side of the smaller image.
     pub fn side(&self, pose: &Affine<D>) -> f64 {
         self.fixed.window.side().min(self.moving.window.side() / pose.scale())

@@ -45,7 +45,7 @@ pub fn search<const D: usize>(
     let mut finalists = best_distinct(pair, guesses.iter().map(guess).collect(), usize::MAX);
     let mut outcome = None;
     for effort in [Effort::Quick, Effort::Thorough] {
-        finalists = halving(pair, shortlist(pair, scan, effort), &finalists, effort, seed)?;
+        finalists = halving(pair, shortlist(pair, scan, effort)?, &finalists, effort, seed)?;
         let Some((&winner, others)) = finalists.split_first() else { continue };
         let leads_by = |share: f64| others.iter().all(|other| other.score < share * winner.score);
         if effort == Effort::Quick && !leads_by(tuned!(CLEAR)) {

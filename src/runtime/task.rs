@@ -95,7 +95,7 @@ pub fn run_within<T: Send + 'static, E: From<Error>>(
     let mut threads = thread_count(workers);
     let fits =
         |threads| memory::check_room(need.bytes(threads).saturating_add(threads * THREAD_BYTES));
-    while threads > 1 && fits(threads).is_err() {
+    while fits(threads).is_err() && threads > 1 {
         threads /= 2;
     }
     // The check that counts comes once the threads have taken their stacks and heaps.

@@ -15,6 +15,9 @@ const FAINT: f64 = 0.7;
 /// counts for less than the corners and details that tell one place from another.
 const TREND: f32 = 0.7;
 
+/// The most that [`Edges`] take for a cell, as they are made and read.
+pub const EDGE_BYTES: usize = 80;
+
 /// For each cell of an image's window, the structure tensor of its normalized gradients, without
 /// its trace and less its mean. It is small where the cell is flat or has no one direction, and 0
 /// if it is missing.

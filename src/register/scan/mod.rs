@@ -12,13 +12,14 @@ mod space;
 use rayon::prelude::*;
 
 use super::pair::{Candidate, Effort, Pair};
+use crate::runtime::error::Result;
 use crate::runtime::task::{advance, expect};
 
 /// How to scan in `D` dimensions.
 #[derive(Clone, Copy)]
 pub struct Scan<const D: usize> {
     /// The best shifts at each turn, for a scale at which the fixed image is the smaller.
-    at_scale: fn(Pair<D>, f64, Effort) -> Vec<Candidate<D>>,
+    at_scale: fn(Pair<D>, f64, Effort) -> Result<Vec<Candidate<D>>>,
     /// The step between the logs of the scales tried. Half of it moves an edge by about a cell.
     scale_step: f64,
 }
@@ -31,7 +32,7 @@ pub fn shortlist<const D: usize>(
     pair: Pair<D>,
     scan: Scan<D>,
     effort: Effort,
-) -> Vec<Candidate<D>> {
+) -> Result<Vec<Candidate<D>>> {
     let scales = scales(pair, scan.scale_step);
     expect(scales.len());
     let at_scale = |&scale: &f64| {
@@ -41,15 +42,15 @@ pub fn shortlist<const D: usize>(
             ..found
         };
         let found = if pair.fixed.window.side() * scale <= pair.moving.window.side() {
-            (scan.at_scale)(pair, scale, effort)
+            (scan.at_scale)(pair, scale, effort)?
         } else {
-            let found = (scan.at_scale)(pair.reversed(), scale.recip(), effort);
+            let found = (scan.at_scale)(pair.reversed(), scale.recip(), effort)?;
             found.into_iter().map(reverse).collect()
         };
         advance(1);
-        found
+        Ok(found)
     };
-    scales.par_iter().map(at_scale).collect::<Vec<_>>().concat()
+    Ok(scales.par_iter().map(at_scale).collect::<Result<Vec<_>>>()?.concat())
 }
 
 /// A half to double, and around the ratio of the images' sizes.

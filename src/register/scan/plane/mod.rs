@@ -9,11 +9,12 @@ use rustfft::num_complex::Complex32;
 
 use self::fourier::{Fourier, Work};
 use self::plan::Plan;
-use super::edges::Edges;
+use super::edges::{EDGE_BYTES, Edges};
 use crate::register::affine::{Affine, Increment, Linear, Point, linear_part};
 use crate::register::grid::point;
 use crate::register::pair::{Candidate, Effort, Pair};
 use crate::register::window::Window;
+use crate::runtime::error::Result;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
 
@@ -22,11 +23,16 @@ const PEAKS: usize = 6;
 /// The spread at any shift counts as if it had this share of the greatest variance too.
 const VARIANCE_FLOOR: f32 = 0.02;
 
-pub fn scan(pair: Pair<2>, scale: f64, effort: Effort) -> Vec<Candidate<2>> {
+pub fn scan(pair: Pair<2>, scale: f64, effort: Effort) -> Result<Vec<Candidate<2>>> {
     let (small, large) = (pair.fixed, pair.moving);
     let plan = Plan::new(small, large.window.size() / scale, pair.transform, effort);
-    let (pattern, scene) = (Edges::new(small, plan.cell), Edges::new(large, plan.cell * scale));
     let fourier = Fourier::new(plan.grid);
+    // Two spectra, and three grids for each thread that takes a pose.
+    let poses = plan.poses();
+    let grids = 2 + 3 * rayon::current_num_threads().min(poses.len());
+    let cell_bytes = EDGE_BYTES + grids * size_of::<Complex32>();
+    pair.check_room(fourier.shape[0] * fourier.shape[1] * cell_bytes)?;
+    let (pattern, scene) = (Edges::new(small, plan.cell), Edges::new(large, plan.cell * scale));
     let mut spectra = [fourier.zeros(), fourier.zeros()];
     let (shape, width) = (scene.shape(), fourier.shape[1]);
     lay_out(&mut spectra, shape, width, |index| {
@@ -57,8 +63,8 @@ pub fn scan(pair: Pair<2>, scale: f64, effort: Effort) -> Vec<Candidate<2>> {
         peaks(grids, fourier.shape, [reach(0), reach(1)]).into_iter().map(candidate).collect()
     };
     let buffers = || ([fourier.zeros(), fourier.zeros()], fourier.work());
-    let found: Vec<Vec<_>> = plan.poses().par_iter().map_init(buffers, pose).collect();
-    found.concat()
+    let found: Vec<Vec<_>> = poses.par_iter().map_init(buffers, pose).collect();
+    Ok(found.concat())
 }
 
 #[inline(always)]

@@ -11,11 +11,12 @@ use nalgebra::Vector3;
 use rayon::prelude::*;
 
 use self::responses::{Responses, directions, response};
-use super::edges::Edges;
+use super::edges::{EDGE_BYTES, Edges};
 use crate::register::affine::{Affine, Linear, Point, Transform, strain};
 use crate::register::grid::{indices, point};
 use crate::register::pair::{Candidate, Effort, Pair};
 use crate::register::window::Window;
+use crate::runtime::error::Result;
 use crate::runtime::task::checkpoint;
 
 /// What a scan spends. Each number trades time for the odds that the true pose makes the shortlist.
@@ -61,7 +62,7 @@ struct EdgePoint {
     normal: Point<3>,
 }
 
-pub fn scan(pair: Pair<3>, scale: f64, effort: Effort) -> Vec<Candidate<3>> {
+pub fn scan(pair: Pair<3>, scale: f64, effort: Effort) -> Result<Vec<Candidate<3>>> {
     let (small, large, plan) = (pair.fixed, pair.moving, Plan::new(pair.transform, effort));
     let mut cell = (small.window.side() / plan.cells).max(small.pixel);
     let count = |window: Window<3>, cell: f64| (window.size() / cell).add_scalar(2.0).product();
@@ -69,8 +70,10 @@ pub fn scan(pair: Pair<3>, scale: f64, effort: Effort) -> Vec<Candidate<3>> {
     while count(large.window, cell * scale).max(count(diagonal, cell)) > plan.most_cells {
         cell *= 1.02;
     }
+    let cells = count(small.window, cell) + count(large.window, cell * scale);
+    pair.check_room(cells as usize * EDGE_BYTES)?;
     let (pattern, scene) = (Edges::new(small, cell), Edges::new(large, cell * scale));
-    let Some((middle, points)) = template(&pattern, plan.points) else { return Vec::new() };
+    let Some((middle, points)) = template(&pattern, plan.points) else { return Ok(Vec::new()) };
     let radius = points.iter().map(|point| point.arm.norm()).fold(0.0, f64::max);
     let in_cells = |place: Point<3>| (place - scene.place(Point::zeros())) / (cell * scale);
     let middles = Window { low: in_cells(large.core.low), high: in_cells(large.core.high) };
@@ -78,7 +81,8 @@ pub fn scan(pair: Pair<3>, scale: f64, effort: Effort) -> Vec<Candidate<3>> {
         &scene,
         middles.widened(Point::repeat(plan.overhang * radius / 2.0)),
         radius,
-    );
+        |bytes| pair.check_room(bytes),
+    )?;
 
     let at_turn = |turn: &Linear<3>| {
         checkpoint();
@@ -91,7 +95,7 @@ pub fn scan(pair: Pair<3>, scale: f64, effort: Effort) -> Vec<Candidate<3>> {
         responses.peaks(turned, plan.peaks).into_iter().map(candidate).collect()
     };
     let turns = rotations::spread(plan.turns);
-    turns.par_iter().map(at_turn).collect::<Vec<Vec<_>>>().concat()
+    Ok(turns.par_iter().map(at_turn).collect::<Vec<Vec<_>>>().concat())
 }
 
 /// A systematic sample of `count` cells, each with odds as the squared strength of its edge,

@@ -6,6 +6,7 @@ use crate::register::affine::{Point, strain_rates};
 use crate::register::grid::{index, indices, place, point, strides};
 use crate::register::scan::edges::Edges;
 use crate::register::window::Window;
+use crate::runtime::error::Result;
 use crate::runtime::simd;
 
 /// The responses of this many points are summed in a byte, before it is widened.
@@ -68,11 +69,18 @@ pub struct Responses {
 
 impl Responses {
     /// For templates of this `radius` whose middle lies among the cells of `middles`.
-    pub fn new(edges: &Edges<3>, middles: Window<3>, radius: f64) -> Self {
+    pub fn new(
+        edges: &Edges<3>,
+        middles: Window<3>,
+        radius: f64,
+        check_room: impl Fn(usize) -> Result<()>,
+    ) -> Result<Self> {
         let (first, reach) = (middles.low.map(f64::floor), radius.ceil() as usize);
         let shifts: [usize; 3] = (middles.high - first).map(|side| side as usize + 2).into();
         let shape = shifts.map(|count| count + 2 * reach);
         let length = shape.iter().product::<usize>() + LANES;
+        // The rest is for the sums at each shift.
+        check_room((DIRECTIONS + 4) * length)?;
         let directions = directions();
         let tensor = |cell| std::array::from_fn(|part| edges.parts[part].at(cell));
         let strength = |cell| response(tensor(cell), &tensor(cell)).sqrt();
@@ -92,7 +100,7 @@ impl Responses {
         let is_shift = |at: usize| at / shape[2] < shifts[1] && at % shape[2] < shifts[2];
         let mask = |run| std::array::from_fn(|at| u16::MAX * u16::from(is_shift(run * LANES + at)));
         let wanted = (0..(shifts[1] * shape[2]).div_ceil(LANES)).map(mask).collect();
-        Self { maps, shape, unit: unit.into(), first, shifts, reach, wanted }
+        Ok(Self { maps, shape, unit: unit.into(), first, shifts, reach, wanted })
     }
 
     /// The `count` highest peaks of the mean response to a template of arms and normals, each with
