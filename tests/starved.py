@@ -69,6 +69,7 @@ CALLS = {
     "pairwise_test": lambda: regomi.pairwise_test(TABLE),
     "confidence_interval": lambda: regomi.confidence_interval(X, Y, n_resamples=10),
     "causal.Tester": lambda: causal.Tester(TABLE[:3_000])(0, 2, [1]),
+    "causal.Tester, wide": lambda: causal.Tester(TABLE.reshape(400, 300))(0, 2, [1]),
     "causal.PgmpyTest": lambda: causal.PgmpyTest(TABLE[:3_000])("x0", "x2", ["x1"]),
     "causal.pvalue": lambda: causal.pvalue(X[:3_000], Z[:3_000], Y[:3_000]),
     "series.lagged_info": lambda: series.lagged_info(X[:20_000], Y[:20_000], 1, **FEW),

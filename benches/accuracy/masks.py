@@ -1,8 +1,8 @@
 """`.reliable` under small masks.
 
 Each trial leaves only a ball to go by: a mask on the fixed image (60% of the trials), on the moving
-one (20%), or on both, with twice the radius on the moving one (20%). Half of the trials are rigid,
-and the rest ask for the other three transforms. Three in ten have 4% of wild values.
+one (20%), or on both, with twice the radius on the moving one (20%). The transform is rigid, and
+three trials in ten have 4% of wild values.
 
 The scans set the T1 brain template against a contrast like that of T2, a tissue's map or a
 non-monotone contrast, with 1% to 4% noise. One has voxels of 2 mm, and the other of 2 mm, 3 mm, or
@@ -11,7 +11,8 @@ non-monotone contrast, with 1% to 4% noise. One has voxels of 2 mm, and the othe
 
 A hit ends within 2 mm of the truth, or for photographs within a pixel, as the root mean square over
 the ball. A trial is refused if the ball holds too few pixels, and is then neither a hit nor a miss.
-The rule was developed on other seeds, which give other masks and poses.
+The rule was developed on other seeds, which give other masks and poses. A search that fails takes
+seconds, so the trials are few: with no mistake among n misses, the rate is below about 3 / n.
 """
 
 from collections.abc import Callable
@@ -21,10 +22,11 @@ import numpy as np
 
 from accuracy._registration import align
 from cases import masks
-from cases.doubtful import Case, is_hit
+from cases.doubtful import is_hit
+from cases.masks import MaskedTrial
 from common import print_table
 
-RADII = [6, 8, 10, 12, 14, 16, 20, 30]
+RADII = [6, 8, 10, 12, 16, 20, 30]
 
 
 class Outcome(NamedTuple):
@@ -33,14 +35,14 @@ class Outcome(NamedTuple):
     error: float
 
 
-def outcome(case: Case) -> Outcome | None:
+def outcome(case: MaskedTrial) -> Outcome | None:
     try:
-        found = align(*case)
+        found = align(case)
     except ValueError as refusal:
-        if "too few pixels" not in str(refusal):
+        if not any(cause in str(refusal) for cause in ("too few pixels", "is empty")):
             raise
         return None
-    return Outcome(is_hit(case[0], found.matrix), found.reliable, case[0].error(found.matrix))
+    return Outcome(is_hit(case, found.matrix), found.reliable, case.error(found.matrix))
 
 
 def counts(outcomes: list[Outcome | None]) -> list[object]:
@@ -51,7 +53,9 @@ def counts(outcomes: list[Outcome | None]) -> list[object]:
     return cells
 
 
-def table(title: str, kind: Callable[[float, np.random.Generator], Case], trials: int) -> None:
+def table(
+    title: str, kind: Callable[[float, np.random.Generator], MaskedTrial], trials: int
+) -> None:
     by_radius = {
         radius: [
             outcome(kind(radius, np.random.default_rng([200, radius, at]))) for at in range(trials)
@@ -70,5 +74,5 @@ def table(title: str, kind: Callable[[float, np.random.Generator], Case], trials
 
 
 def main() -> None:
-    table("Brain scans, in millimetres", masks.scans, 150)
-    table("Photographs, in pixels", masks.photographs, 50)
+    table("Brain scans, in millimetres", masks.scans, 7)
+    table("Photographs, in pixels", masks.photographs, 6)

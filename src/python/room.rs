@@ -10,7 +10,7 @@ use crate::estimate::{GraphKind, Method, Settings};
 use crate::runtime::memory::Need;
 
 const MB: f64 = 1e6;
-/// A column of labels gives the model up to 16 indicators, and a number about 4 terms.
+/// A column of labels has up to 16 indicators, which take as much as so many more columns.
 const LABEL_WIDTH: f64 = 4.0;
 /// What a test keeps of one resample.
 const RESAMPLE_BYTES: f64 = 600.0;
@@ -50,6 +50,11 @@ impl Size {
         self.columns + LABEL_WIDTH * self.labels
     }
 
+    /// The terms that may be multiplied: one for a number, or two with gaps, and each indicator.
+    fn factors(self) -> f64 {
+        1.5 * self.columns + 15.0 * self.labels
+    }
+
     /// One column that is as costly as any of them.
     pub fn widest(self) -> Self {
         Self { columns: 1.0, labels: self.labels.min(1.0), values: self.rows, ..self }
@@ -83,17 +88,22 @@ impl Size {
     fn model(self) -> Need {
         let (cells, width) = (self.rows * self.columns, self.width());
         let terms = (200.0 * self.rows * width).min(200.0 * MB);
-        let products = (2000.0 * width * width).min(80.0 * MB);
+        let products = 2000.0 * width.min(64.0).powi(2) + 50.0 * self.factors().min(1024.0).powi(2);
         let fit = 2.0 * MB + 1200.0 * self.rows + terms + products;
         self.ranks() + Need::shared(20.0 * self.values + 14.0 * cells) + Need::each(fit)
     }
 
-    /// For any number of models on any of the columns, which fill the cache of `learn::Memory`, and
-    /// for a search among the products of the columns.
+    /// For a search among the columns and their products, which keeps a few models at a time.
     fn models(self) -> Need {
+        let kept = 300.0 * self.rows * self.width().min(128.0);
+        self.model()
+            + Need::shared(kept.min(300.0 * MB) + 40.0 * self.factors().min(2048.0).powi(2))
+    }
+
+    /// What `learn::Memory` keeps, if each of the columns is adjusted for some of the others.
+    fn cache(self) -> Need {
         let width = self.width();
-        let cache = (self.rows * width * (300.0 + 10.0 * width)).min(300.0 * MB);
-        self.model() + Need::shared(cache + (60.0 * width * width).min(200.0 * MB))
+        Need::shared((self.rows * width * (200.0 + 10.0 * width)).min(300.0 * MB))
     }
 
     /// For `wide::screen`, which holds every cell, and for each thread twice its `count` of pairs.
@@ -114,7 +124,7 @@ impl Sizes {
         self.x + self.y + self.given
     }
 
-    /// For any search or comparison by the model. It is the widest of the bounds.
+    /// For any search or comparison by the model. It suits a new question of that kind.
     pub fn models(self) -> Need {
         self.all().models()
     }
@@ -129,7 +139,7 @@ impl Sizes {
             }
             all if self.y.columns == 0.0 => all.cloud(),
             all if self.x.columns + self.y.columns == 2.0 => all.model(),
-            all if self.given.columns > 0.0 => all.models(),
+            all if self.given.columns > 0.0 => all.model() + (self.x + self.y).cache(),
             all if self.x.columns.min(self.y.columns) > 1.0 => all.model().or(all.cloud()),
             all => all.model(),
         }
@@ -151,7 +161,7 @@ impl Sizes {
     pub fn history(self, lags: [usize; 3], resamples: usize) -> Need {
         let parts = [self.x, self.y, self.given].into_iter().zip(lags);
         let pasts: Size = parts.map(|(part, lags)| part.times(lags.saturating_add(1))).sum();
-        pasts.models() + Need::shared(RESAMPLE_BYTES * resamples as f64)
+        pasts.models() + pasts.cache() + Need::shared(RESAMPLE_BYTES * resamples as f64)
     }
 
     /// For the spectra of all the series of a table.
@@ -171,7 +181,7 @@ impl Sizes {
         let one = (self.x + self.y).widest();
         let cell = Self { x: one, y: one, ..self }.estimate(settings);
         let table = match self.all() {
-            all if self.given.columns > 0.0 => all.models(),
+            all if self.given.columns > 0.0 => all.model() + all.cache(),
             all if self.y.columns == 1.0 => all.ranks(),
             // Sparse columns are filled in, unless they are set against one target.
             all => all.times(1).ranks(),

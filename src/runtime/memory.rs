@@ -39,7 +39,7 @@ impl Need {
         const SCRATCH: f64 = 250e3;
         let threads = threads as f64;
         let own = self.shared + self.each * threads.min(self.tasks) + SCRATCH * threads;
-        LEAST_BYTES.saturating_add(own as usize)
+        LEAST_BYTES.saturating_add((own + heaps(threads)) as usize)
     }
 
     fn joined(self, other: Self, join: fn(f64, f64) -> f64) -> Self {
@@ -54,6 +54,23 @@ impl Add for Need {
     fn add(self, other: Self) -> Self {
         self.joined(other, f64::add)
     }
+}
+
+/// The address space that glibc sets aside for so many threads, if there is a cap on that.
+///
+/// It maps a thread's heap 64 MB at a time, and for a moment twice that. A thread that can't get
+/// one takes a whole page for each small block, which no bound allows for.
+#[cfg(all(target_os = "linux", target_env = "gnu"))]
+fn heaps(threads: f64) -> f64 {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: it writes one `rlimit`, through a pointer to one.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+    if limit.rlim_cur == libc::RLIM_INFINITY { 0.0 } else { (threads + 1.0) * f64::from(64 << 20) }
+}
+
+#[cfg(not(all(target_os = "linux", target_env = "gnu")))]
+fn heaps(_threads: f64) -> f64 {
+    0.0
 }
 
 /// Checks that the process may grow by `bytes`, apart from what `malloc` already holds.

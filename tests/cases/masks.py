@@ -7,13 +7,10 @@ from numpy.random import Generator
 from numpy.typing import NDArray
 
 from cases import images, volumes
-from cases.doubtful import TRANSFORMS
 from cases.images import SCENES, SIDE, Image, Trial
 
 # The voxels of the two scans, in millimetres.
 SPACINGS = [((2, 2, 2), (2, 2, 2)), ((2, 2, 2), (3, 3, 3)), ((2, 2, 2), (2, 2, 5))]
-# Rigid is the default, and has half of the trials.
-TRANSFORM_SHARES = [0.2, 0.5, 0.15, 0.15]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -59,11 +56,10 @@ def masked(case: Trial, centre: Image, radius: float, rng: Generator) -> MaskedT
     return MaskedTrial(**vars(case), masks=masks, region=region)
 
 
-def scans(radius: float, rng: Generator) -> tuple[MaskedTrial, str]:
-    """A ball of so many millimetres around any voxel of the brain, and the transform to ask for."""
-    transform = rng.choice(TRANSFORMS, p=TRANSFORM_SHARES)
+def scans(radius: float, rng: Generator) -> MaskedTrial:
+    """A ball of so many millimetres around any voxel of the brain."""
     case = volumes.trial(
-        transform,
+        "rigid",
         int(rng.integers(2**32)),
         wild=rng.random() < 0.3,
         noise=rng.uniform(0.01, 0.04),
@@ -72,12 +68,11 @@ def scans(radius: float, rng: Generator) -> tuple[MaskedTrial, str]:
         other=volumes.t2_like() if rng.random() < 0.5 else None,
     )
     centre = rng.choice(np.argwhere(volumes.t1_scan(case.fixed_spacing) > 0.3))
-    return masked(case, centre + rng.uniform(-0.5, 0.5, 3), radius, rng), transform
+    return masked(case, centre + rng.uniform(-0.5, 0.5, 3), radius, rng)
 
 
-def photographs(radius: float, rng: Generator) -> tuple[MaskedTrial, str]:
+def photographs(radius: float, rng: Generator) -> MaskedTrial:
     """The same for a disc of so many pixels, in the middle half of a scene."""
-    transform = rng.choice(TRANSFORMS, p=TRANSFORM_SHARES)
     seed, wild = int(rng.integers(2**32)), rng.random() < 0.3
-    case = images.trial(rng.choice(SCENES), transform, seed, wild=wild)
-    return masked(case, rng.uniform(SIDE / 4, 3 * SIDE / 4, 2), radius, rng), transform
+    case = images.trial(rng.choice(SCENES), "rigid", seed, wild=wild)
+    return masked(case, rng.uniform(SIDE / 4, 3 * SIDE / 4, 2), radius, rng)

@@ -8,6 +8,7 @@ from regomi import _core
 from regomi._input.options import NanPolicy, Seed, checked, explained, resamples
 from regomi._input.questions import ask, place_of
 from regomi._input.samples import MATRIX_LIMIT
+from regomi._run.panics import guarded
 
 _Places = tuple[int, ...]
 
@@ -92,7 +93,7 @@ class Tester:
 
     def _prepare(self) -> None:
         self._runner = self._options.runner()
-        self._core = _core.Tester(self._question, self._options, self._runner)
+        self._core = guarded(_core.Tester)(self._question, self._options, self._runner)
 
     def _asked(self, x: Any, y: Any, given: Any) -> tuple[_Places, ...]:
         sides = sorted([self._places(x, "x"), self._places(y, "y")])
