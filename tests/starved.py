@@ -54,6 +54,8 @@ CALLS = {
     "scores, sparse": lambda: regomi.scores(SPARSE, Z[:20_000] > 0),
     "select": lambda: regomi.select(TABLE[:5_000, :2], Z[:5_000]),
     "select, sparse": lambda: regomi.select(SPARSE.reshape(600, 2_000), Z[:600] > 0),
+    "importance": lambda: regomi.importance(TABLE[:5_000, :2], Z[:5_000]),
+    "interactions": lambda: regomi.interactions(TABLE[:5_000, :2], Z[:5_000]),
     "copula": lambda: regomi.copula(TABLE),
     "robust_entropy": lambda: regomi.robust_entropy(TABLE[:20_000, :2]),
     "independence_test": lambda: regomi.independence_test(X, Y, **FEW),

@@ -110,6 +110,17 @@ def pair_tests(
 def select(
     question: Question, count: int | None, all: bool, level: float, options: Options, runner: Runner
 ) -> Selection: ...
+def importance(
+    question: Question,
+    players: list[list[int]],
+    level: float,
+    unique: bool,
+    options: Options,
+    runner: Runner,
+) -> _Floats: ...
+def interactions(
+    question: Question, top: int, level: float, options: Options, runner: Runner
+) -> tuple[list[list[int]], _Floats]: ...
 def independence_test(
     questions: _Questions, is_batch: bool, count: int, options: Options, runner: Runner
 ) -> tuple[Measures, _Floats]: ...

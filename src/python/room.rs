@@ -129,6 +129,14 @@ impl Sizes {
         self.all().models()
     }
 
+    /// For importance and interactions, which also hold a table of terms, and the scores of a batch
+    /// of subsets.
+    pub fn explanation(self) -> Need {
+        let all = self.all();
+        let terms = (400.0 * all.rows * all.width()).min(400.0 * MB);
+        all.models() + Need::shared(terms + 1500.0 * all.rows)
+    }
+
     /// For the information between x and y, or among x if there is no y.
     pub fn estimate(self, settings: &Settings) -> Need {
         match self.all() {
