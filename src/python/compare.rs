@@ -33,7 +33,7 @@ fn compare<'py>(
     runner: Runner,
 ) -> PyResult<Compared> {
     let (copied, settings) = (question.copy()?, options.settings()?);
-    let found = runner.run(py, move || {
+    let found = runner.run(py, question.sizes().models(), move || {
         copied.ask_with(true, |own| crate::explain::compare::compare(own, first, level, &settings))
     })?;
     let numbers = |own: Difference| [own.information, own.score(), own.pvalue];
