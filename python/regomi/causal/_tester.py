@@ -93,7 +93,9 @@ class Tester:
 
     def _prepare(self) -> None:
         self._runner = self._options.runner()
-        self._core = guarded(_core.Tester)(self._question, self._options, self._runner)
+        self._core: _core.Tester = guarded(_core.Tester)(
+            self._question, self._options, self._runner
+        )
 
     def _asked(self, x: Any, y: Any, given: Any) -> tuple[_Places, ...]:
         sides = sorted([self._places(x, "x"), self._places(y, "y")])
