@@ -1,18 +1,15 @@
 //! Information of any columns: makes their [`Sample`], and picks the estimator.
 
+pub use super::bounded::Bounded;
+use super::bounded::weighted_entropy;
 use super::link::Link;
-use super::order::discrete_entropy;
 use super::pair::{self, Margin};
 use super::scores::Scores;
-use super::set::Context;
 use super::value::Estimate;
-use super::{Method, Settings, set, total, weighted_table, weights};
-use crate::data::{Column, Question, Sample, Unknown, effective_rows};
+use super::{GraphKind, Method, Settings, cloud, total, weighted_table, weights};
+use crate::data::{Question, Sample, Unknown, effective_rows};
 use crate::learn::Plan;
 use crate::runtime::error::{Error, Limit, Result, ensure};
-
-/// Two sets given a third are a chain over so many columns of the narrower one.
-const MAX_LINKS: usize = 4;
 
 /// An estimate, with what is needed to put it on a scale from 0 to 1.
 #[derive(Debug, Clone, PartialEq)]
@@ -25,25 +22,6 @@ pub struct Measure {
     pub rows: usize,
     /// The number of distinct rows, if they were too few.
     too_few: Option<usize>,
-}
-
-/// Estimates at each order, before they are clipped, and their bounds.
-pub struct Bounded {
-    pub estimates: Vec<Estimate>,
-    /// As [`Measure::ceiling`].
-    pub ceiling: f64,
-    /// The most that so many rows can show.
-    pub most: f64,
-}
-
-impl Bounded {
-    /// Estimates of what a sample's two sides share, with the bounds that those set.
-    pub fn of(sample: &Sample, estimates: Vec<Estimate>) -> Self {
-        let [x, y] =
-            [&sample.x, &sample.y].map(|side| weighted_entropy(side, sample.weights.as_deref()));
-        let ceiling = x.min(y);
-        Self { estimates, ceiling, most: (sample.rows() as f64).ln() }
-    }
 }
 
 impl Measure {
@@ -126,9 +104,10 @@ pub fn check(question: &Question, has_sets: bool, settings: &Settings) -> Result
     if question.weights.is_some() {
         weights::check(settings)?;
     }
-    if needs_model {
-        set::check(settings)?;
-    }
+    ensure!(
+        !needs_model || settings.graph != GraphKind::Kmst,
+        "graph='kmst' cannot serve sets of columns or given=: use 'knn', 'mst' or 'tsp'"
+    );
     if let Some(labels) = question.x.iter().chain(question.y).find(|column| column.is_nominal()) {
         ensure!(
             is_plain,
@@ -195,7 +174,7 @@ impl Route {
         let (Sample { x, y, given, .. }, shannon) = (&sample, &settings.shannon());
         match (&x[..], &y[..], &given[..]) {
             (_, [], _) => Self::Model(Vec::new()),
-            ([_], [_], []) | (_, [_, _, ..], []) => Self::Graph(sample),
+            ([_], [_], []) => Self::Graph(sample),
             (_, [y], []) => match x.iter().find(|member| member.is_copy_of(y)) {
                 Some(copy) => Self::Graph(Sample { x: vec![copy.clone()], ..sample.clone() }),
                 None => Self::Model(vec![Scores::of_set(&sample, &Plan::default(), shannon)]),
@@ -206,14 +185,8 @@ impl Route {
                 }
                 link => Self::Model(vec![link.scores()]),
             },
-            _ => {
-                let link = |at: usize| {
-                    let (y, given) = (y[at..=at].to_vec(), [given, &y[..at]].concat());
-                    let own = Sample { y, given, ..sample.clone() }.reduced();
-                    (own.y.len() == 1).then(|| Link::new(&own, shannon).scores())
-                };
-                Self::Model((0..y.len().min(MAX_LINKS)).filter_map(link).collect())
-            }
+            _ => cloud::chain(&sample, shannon)
+                .map_or_else(|| Self::Graph(sample.clone()), Self::Model),
         }
     }
 
@@ -225,18 +198,10 @@ impl Route {
                 return weighted_table::estimate(sample, settings)
                     .map_or_else(|| weights::on_draws(sample, settings, on_draw), Ok);
             }
-            Self::Graph(Sample { x, y, groups, .. }) => {
-                if let ([x], [y]) = (&x[..], &y[..]) {
-                    return pair::of_columns(x, y, groups.as_ref(), settings);
-                }
-                let [x, y] =
-                    [x, y].map(|side| Vec::from_iter(side.iter().map(Column::without_values)));
-                set::estimate(
-                    &x,
-                    &y,
-                    Context { groups: groups.as_ref(), settings: &settings.shannon() },
-                )
-            }
+            Self::Graph(sample) => match (&sample.x[..], &sample.y[..]) {
+                ([x], [y]) => return pair::of_columns(x, y, sample.groups.as_ref(), settings),
+                _ => cloud::estimate(sample, &settings.shannon())?,
+            },
         };
         Ok(vec![estimate; settings.orders.len()])
     }
@@ -285,18 +250,6 @@ fn weighted_total(sample: &Sample, settings: &Settings) -> Result<Bounded> {
     })
 }
 
-/// The plug-in entropy of the distinct rows.
-pub fn joint_entropy(columns: &[Column]) -> f64 {
-    weighted_entropy(columns, None)
-}
-
-fn weighted_entropy(columns: &[Column], weights: Option<&[f32]>) -> f64 {
-    match columns.iter().all(Column::has_ties) {
-        true => discrete_entropy(&Column::joint(columns).masses(weights), 0.0),
-        false => (columns[0].len() as f64).ln(),
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -309,11 +262,5 @@ mod tests {
         };
         assert!((score(-0.64f64.ln() / 2.0, 20.0) - 0.6).abs() < 1e-12);
         assert_eq!(score(1.0, 2f64.ln()), 1.0);
-    }
-
-    #[test]
-    fn the_joint_entropy_of_a_die_and_a_coin_is_the_sum_of_theirs() {
-        let column = |sides: u64| Column::new("", (0..60).map(|row| row % sides).collect(), false);
-        assert!((joint_entropy(&[column(5), column(2)]) - 10f64.ln()).abs() < 1e-12);
     }
 }

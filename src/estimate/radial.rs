@@ -7,10 +7,15 @@
 //! radius s that becomes g(s) grows volumes by (g / s)^(d / 2) d ln g / d ln s.
 //!
 //! Normal scores press such a cloud's tails towards a cube, whose corners a graph would miss. So
-//! they are first stretched to sinh(a z) / a, with the a of the highest likelihood.
+//! they are first given the margins that a round cloud with the same radii would have. That changes
+//! the radii, so it is repeated while the likelihood rises.
+
+use std::f64::consts::SQRT_2;
+
+use statrs::function::erf::{erfc, erfc_inv};
 
 use super::Order;
-use super::pair::spacings::windows;
+use super::spacings::windows;
 use crate::data::{NormalScores, Points};
 use crate::runtime::random::some_rows;
 use crate::runtime::sort::sort_by;
@@ -18,11 +23,10 @@ use crate::stats::whiten::square;
 
 /// In fewer dimensions, hubs move a total by less than its noise. The tabulated nulls depend on it.
 pub const FROM_DIM: usize = 8;
-/// The grid on which a² is sought, which caps the effort: any a is an exact change of variables.
-/// Student's quantiles go as z + z³ / 4v, and the stretch as z + a² z³ / 6, so a² is about 1.5 / v.
-/// The grid thus runs from 15 degrees of freedom to under 1. The tabulated nulls depend on it.
-const STEP: f64 = 0.1;
-const MAX_STEPS: u8 = 20;
+/// These bound the effort. Any margin is an exact change of variables.
+const MAX_STEPS: usize = 24;
+const SCALES: usize = 64;
+const KNOTS: usize = 128;
 const SEARCHED_ROWS: usize = 1024;
 
 /// A cloud after a change of variables.
@@ -42,26 +46,63 @@ impl Moved {
 /// Normal scores, with their tails stretched, then under the linear map `whiten`, and then with
 /// Gaussian radii. The growth leaves out that of the linear map.
 pub fn rounded(scores: &Points, whiten: impl Fn(&Points) -> Points) -> Moved {
-    let stretched = |scores: &Points, step: u8| {
-        if step == 0 {
-            return gaussianize(&whiten(scores));
-        }
-        let a = (STEP * f64::from(step)).sqrt();
-        let stretch = |row, axis: usize| (a * scores.row(row)[axis]).sinh() / a;
-        let stretched = Points::par_from_fn(scores.len(), scores.dim(), stretch);
-        let mut moved = gaussianize(&whiten(&stretched));
-        for (growth, row) in moved.log_growths.iter_mut().zip(stretched.rows()) {
-            *growth += row.iter().map(|t| (a * t).powi(2).ln_1p() / 2.0).sum::<f64>();
-        }
-        moved
-    };
     let sample = scores.select(&some_rows(scores.len(), SEARCHED_ROWS, 0));
-    let mut best = f64::MIN;
-    let gains = |&step: &u8| {
-        let own = stretched(&sample, step).mean_log_growth();
-        own > std::mem::replace(&mut best, own)
-    };
-    stretched(scores, (0..=MAX_STEPS).take_while(gains).last().unwrap_or(0))
+    let (mut best, mut white) = (None, whiten(&sample));
+    let mut likelihood = gaussianize(&white).mean_log_growth();
+    for _ in 0..MAX_STEPS {
+        let margin = Margin::of_round(&white);
+        let (next, moved) = margin.apply(&sample, &whiten);
+        if moved.mean_log_growth() <= likelihood {
+            break;
+        }
+        (best, white, likelihood) = (Some(margin), next, moved.mean_log_growth());
+    }
+    best.map_or_else(|| gaussianize(&whiten(scores)), |margin| margin.apply(scores, &whiten).1)
+}
+
+/// An odd, rising map of normal scores, which is straight between knots.
+struct Margin {
+    /// From 0 up: a score, its image, and the slope from there on.
+    knots: Vec<[f64; 3]>,
+}
+
+impl Margin {
+    /// To the quantiles of a mixture of Gaussians, whose scales are those of these points.
+    fn of_round(white: &Points) -> Self {
+        let scale = |row: &[f64]| (square(row) / white.dim() as f64).sqrt().max(1e-6);
+        let mut all = Vec::from_iter(white.rows().map(scale));
+        sort_by(&mut all, &f64::total_cmp);
+        let scales: [f64; SCALES] =
+            std::array::from_fn(|at| all[(2 * at + 1) * all.len() / (2 * SCALES)]);
+        // Even steps within the least scale, and then even ratios, to far out in the greatest.
+        let step = (5.0 * scales[SCALES - 1] / scales[0]).asinh() / KNOTS as f64;
+        let knot = |at: usize| {
+            let image = scales[0] * (step * at as f64).sinh();
+            let tails: f64 = scales.iter().map(|scale| erfc(image / scale / SQRT_2)).sum();
+            [SQRT_2 * erfc_inv(tails / SCALES as f64), image]
+        };
+        let points = Vec::from_iter((0..=KNOTS).map(knot));
+        let line = |ends: &[[f64; 2]]| {
+            let ([score, image], [next, its_image]) = (ends[0], ends[1]);
+            [score, image, (its_image - image) / (next - score)]
+        };
+        Self { knots: points.windows(2).map(line).collect() }
+    }
+
+    /// The whitened images, and those with Gaussian radii.
+    fn apply(&self, scores: &Points, whiten: impl Fn(&Points) -> Points) -> (Points, Moved) {
+        let knot = |z: f64| self.knots[self.knots[1..].partition_point(|knot| knot[0] < z.abs())];
+        let white = whiten(&Points::par_from_fn(scores.len(), scores.dim(), |row, axis| {
+            let z = scores.row(row)[axis];
+            let [score, image, slope] = knot(z);
+            (image + slope * (z.abs() - score)).copysign(z)
+        }));
+        let mut moved = gaussianize(&white);
+        for (growth, row) in moved.log_growths.iter_mut().zip(scores.rows()) {
+            *growth += row.iter().map(|&z| knot(z)[2].ln()).sum::<f64>();
+        }
+        (white, moved)
+    }
 }
 
 fn gaussianize(white: &Points) -> Moved {
