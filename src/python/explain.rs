@@ -27,7 +27,7 @@ fn importance<'py>(
     runner: Runner,
 ) -> PyResult<Rows<'py>> {
     let (copied, settings) = (question.copy()?, options.settings()?);
-    let found = runner.run(py, move || {
+    let found = runner.run(py, question.sizes().explanation(), move || {
         copied.ask_with(true, |question| {
             explain::importance(question, &players, level, unique, &settings)
         })
@@ -49,7 +49,7 @@ fn interactions<'py>(
     runner: Runner,
 ) -> PyResult<(Vec<[usize; 2]>, Rows<'py>)> {
     let (copied, settings) = (question.copy()?, options.settings()?);
-    let found = runner.run(py, move || {
+    let found = runner.run(py, question.sizes().explanation(), move || {
         copied.ask_with(true, |question| explain::interactions(question, top, level, &settings))
     })?;
     let rows = found.iter().map(|own| {

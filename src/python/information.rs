@@ -4,9 +4,10 @@ use numpy::{IntoPyArray, PyArray1, PyArray2, PyArray3, PyArrayMethods};
 use pyo3::prelude::*;
 use rayon::iter::Either;
 
-use super::batch::{Measures, QuestionArg, by_order, copies, each, known};
-use super::columns::{ColumnArg, Options, Unranked};
-use super::convert::Runner;
+use super::batch::{Measures, QuestionArg, by_order, copies, each, known, need_of, need_of_tables};
+use super::columns::{ColumnArg, Options, Unranked, size};
+use super::convert::{Runner, copy_each, listed};
+use super::room::Sizes;
 use crate::data::{self, Counts};
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::{information, table};
@@ -23,12 +24,13 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
 #[pyfunction]
 fn empirical_copula<'py>(
     py: Python<'py>,
-    data: Vec<ColumnArg<'py>>,
+    #[pyo3(from_py_with = listed)] data: Vec<ColumnArg<'py>>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Bound<'py, PyArray1<f64>>> {
+    let need = size(&data).ranks();
     let (data, settings) = (Unranked::copy(&data)?, options.settings()?);
-    let shares = runner.run(py, move || data::empirical(&data.rank(false), settings.seed))?;
+    let shares = runner.run(py, need, move || data::empirical(&data.rank(false), settings.seed))?;
     Ok(shares.into_pyarray(py))
 }
 
@@ -36,14 +38,15 @@ fn empirical_copula<'py>(
 #[pyfunction]
 fn mutual_info<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Measures> {
     let settings = options.settings()?;
     let orders = settings.orders.len();
-    let measures = each(py, copies(&questions)?, is_batch, &runner, move |copied| {
+    let need = need_of(&questions, orders, |sizes| sizes.estimate(&settings));
+    let measures = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
         let measure = copied.ask(|question| match question.y {
             [] => information::total(question, &settings),
             _ => information::mutual(question, &settings),
@@ -57,7 +60,7 @@ fn mutual_info<'py>(
 #[pyfunction]
 fn entropy<'py>(
     py: Python<'py>,
-    questions: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] questions: Vec<QuestionArg<'py>>,
     is_batch: bool,
     options: Options,
     runner: Runner,
@@ -73,10 +76,13 @@ fn entropy<'py>(
         }
         None => question.copy().map(Either::Right),
     };
-    let samples = questions.iter().map(copy).collect::<PyResult<Vec<_>>>()?;
+    let samples = copy_each(&questions, copy)?;
     let settings = options.settings()?;
     let orders = settings.orders.len();
-    let rows = each(py, samples, is_batch, &runner, move |data| match data {
+    let are_numbers = samples.iter().any(Either::is_left);
+    let need = |Sizes { x, .. }| if are_numbers { x.cloud() } else { x.ranks() + x.ranks() };
+    let need = need_of(&questions, orders, need);
+    let rows = each(py, samples, is_batch, &runner, need, move |data| match data {
         Either::Left((numbers, groups, weights)) => differential(
             numbers,
             groups.rank(false).first(),
@@ -104,8 +110,9 @@ fn distinct_rows<'py>(
 ) -> PyResult<Option<DistinctRows<'py>>> {
     let (data, weights) = (Unranked::copy(&table.x)?, table.weights()?);
     let settings = options.settings()?;
-    let found =
-        runner.run(py, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
+    let need = size(&table.x).ranks();
+    let found = runner
+        .run(py, need, move || Ok(table::without_copies(&data.rank(false), settings.seed)))?;
     Ok(found.map(|(copies, Counts { counts, matter })| {
         let weights = weights.map(|all| copies.means(&all).into_pyarray(py));
         (copies.rows.into_pyarray(py), weights, counts.into_pyarray(py), matter)
@@ -116,14 +123,15 @@ fn distinct_rows<'py>(
 #[pyfunction]
 fn pairs<'py>(
     py: Python<'py>,
-    tables: Vec<QuestionArg<'py>>,
+    #[pyo3(from_py_with = listed)] tables: Vec<QuestionArg<'py>>,
     features: bool,
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Bound<'py, PyArray3<f64>>>> {
     let settings = options.settings()?;
     let width = settings.orders.len();
-    let matrices = each(py, copies(&tables)?, false, &runner, move |copied| {
+    let need = need_of_tables(&tables, width, &settings);
+    let matrices = each(py, copies(&tables)?, false, &runner, need, move |copied| {
         let table = copied.table().prepared(features, &settings)?;
         let cells = table.map(&settings, width, |cell, slots| {
             slots.copy_from_slice(&cell.measure.values(&settings))
