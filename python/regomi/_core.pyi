@@ -133,21 +133,34 @@ def transfer_entropy(
     question: Question,
     trials: Sequence[int],
     lags: Sequence[Sequence[int]],
-    count: int,
+    asked: tuple[int, float],
     options: Options,
     runner: Runner,
-) -> Measures: ...
+) -> tuple[list[Measures], tuple[list[int], list[float], bool]]: ...
+def suspects(
+    question: Question,
+    trials: Sequence[int],
+    search: tuple[Sequence[int], float],
+    targets: Sequence[int],
+    options: Options,
+    runner: Runner,
+) -> list[list[tuple[int, int]]]: ...
 def network(
     question: Question,
     trials: Sequence[int],
-    targets: Sequence[int],
-    search: tuple[int, float],
+    search: tuple[Sequence[int], float],
+    found: Sequence[Sequence[tuple[int, int]]] | None,
     options: Options,
     runner: Runner,
 ) -> list[dict[str, float]]: ...
 def serial_pvalues(
-    table: Question, cells: NDArray[np.int64], pvalues: _Floats, options: Options, runner: Runner
-) -> list[_Floats]: ...
+    table: Question,
+    cells: NDArray[np.int64],
+    pvalues: _Floats,
+    level: float,
+    options: Options,
+    runner: Runner,
+) -> tuple[_Floats, _Floats, NDArray[np.bool_]]: ...
 def robust_entropy(
     data: _Floats,
     orders: Sequence[float],

@@ -25,7 +25,7 @@ from regomi._input.samples import MATRIX_LIMIT, SET_LIMIT
 from regomi._run.progress import reporting
 
 
-_ASIDE = {"aside": True}
+ASIDE = {"aside": True}
 
 
 @dataclass(frozen=True)
@@ -33,7 +33,7 @@ class _Unpacks:
     """Unpacks into its fields, as SciPy's results do, except those that are set aside."""
 
     def __iter__(self) -> Iterator[Any]:
-        return (getattr(self, own.name) for own in fields(self) if own.metadata != _ASIDE)
+        return (getattr(self, own.name) for own in fields(self) if own.metadata != ASIDE)
 
     def __len__(self) -> int:
         return sum(1 for _ in self)
@@ -48,9 +48,9 @@ class Significance(_Unpacks):
 
     statistic: Any
     pvalue: Any
-    n: Any = field(default=None, metadata=_ASIDE)
+    n: Any = field(default=None, metadata=ASIDE)
     """The number of rows that were used."""
-    power_lost: Any = field(default=None, metadata=_ASIDE)
+    power_lost: Any = field(default=None, metadata=ASIDE)
     """The share of the evidence that was put down to what the model has not learned of `given`.
 
     With a large p-value, a share near 1 says "can't tell", and one near 0 says "nothing there".

@@ -25,10 +25,20 @@ pub fn interval(
     settings: &Settings,
 ) -> Result<[Measure; 3]> {
     information::check_mutual(question, settings)?;
-    let sample = match information::sample_of(question, settings) {
-        Ok(sample) => sample,
-        Err(why) => return Ok([(); 3].map(|()| Measure::unknown(why, settings))),
-    };
+    match information::sample_of(question, settings) {
+        Ok(sample) => of_sample(&sample, level, splits, required, settings),
+        Err(why) => Ok([(); 3].map(|()| Measure::unknown(why, settings))),
+    }
+}
+
+/// [`interval`], for a sample with enough rows.
+pub fn of_sample(
+    sample: &Sample,
+    level: f64,
+    splits: Resamples,
+    required: bool,
+    settings: &Settings,
+) -> Result<[Measure; 3]> {
     let raw = &Settings { clip: false, ..settings.clone() };
     let units = sample.groups.as_ref().map_or(sample.rows(), Partition::len);
     let (deviations, freedom, [estimate, unclipped]) = match Route::new(sample.reduced(), settings)
@@ -38,7 +48,7 @@ pub fn interval(
             let deviations = vec![[0, 1].map(|end| variance(end).sqrt()); settings.orders.len()];
             let estimates = Route::Model(links).estimates(settings)?;
             let read =
-                |own| Measure::new(Bounded::of(&sample, estimates.clone()), sample.used, own);
+                |own| Measure::new(Bounded::of(sample, estimates.clone()), sample.used, own);
             (deviations, units - 1, [settings, raw].map(read))
         }
         Route::Graph(plain) => {
@@ -52,7 +62,7 @@ pub fn interval(
                 Err(Error::Invalid(_)) => vec![f64::NAN; settings.orders.len()],
                 other => other?,
             };
-            let read = |own| information::of_sample(&sample, own);
+            let read = |own| information::of_sample(sample, own);
             let deviations = deviations.into_iter().map(|deviation| [deviation; 2]).collect();
             (deviations, splits.count.min(units / 2), [read(settings)?, read(raw)?])
         }

@@ -7,14 +7,15 @@ use pyo3::prelude::*;
 use super::batch::{Measures, QuestionArg};
 use super::columns::Options;
 use super::convert::{Runner, copy};
-use crate::series::{self, LaggedInfo, Lags, Link, Network, Timeline, allow_for_memory};
-use crate::stats::tail;
+use crate::series::{self, LaggedInfo, Lags, Link, Network, Node, Timeline, Transfer, allow_for_memory};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
+type Held = (Vec<usize>, Vec<f64>, bool);
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(lagged_info, module)?)?;
     module.add_function(wrap_pyfunction!(transfer_entropy, module)?)?;
+    module.add_function(wrap_pyfunction!(suspects, module)?)?;
     module.add_function(wrap_pyfunction!(network, module)?)?;
     module.add_function(wrap_pyfunction!(serial_pvalues, module)?)
 }
@@ -39,68 +40,88 @@ fn lagged_info<'py>(
     Ok((Measures::of(py, &measures, pvalues, orders)?, stride, baseline.into_pyarray(py)))
 }
 
-/// For the lags of the source and of the target, which are searched for if there are none.
+/// For the lags of the source and of the target, which are searched for if there are none; and the
+/// resamples and the interval's level. Gives the estimate and its ends, and what was held fixed.
 #[pyfunction]
 fn transfer_entropy<'py>(
     py: Python<'py>,
     question: QuestionArg<'py>,
     trials: Vec<usize>,
     lags: [Vec<usize>; 2],
-    count: usize,
+    asked: (usize, f64),
     options: Options,
     runner: Runner,
-) -> PyResult<Measures> {
+) -> PyResult<(Vec<Measures>, Held)> {
     let (copied, settings, [source, target]) = (question.copy()?, options.settings()?, lags);
     let (orders, lags) = (settings.orders.len(), Lags { source, target });
-    let (measure, pvalue) = runner.run(py, move || {
-        copied.ask_with(true, |asked| {
-            series::transfer(asked, &Timeline::new(&trials), &lags, count, &settings)
+    let Transfer { measures, pvalue, held } = runner.run(py, move || {
+        copied.ask_with(true, |question| {
+            series::transfer(question, &Timeline::new(&trials), &lags, asked, &settings)
         })
     })?;
-    Measures::of(py, &[measure], vec![pvalue], orders)
+    let each = measures.map(|measure| Measures::of(py, &[measure], vec![pvalue], orders));
+    Ok((each.into_iter().collect::<PyResult<_>>()?, held))
 }
 
-/// The links into `targets`, for the longest lag and the level.
+/// The values that may bear on each of `targets`, for the least and greatest lags and the level.
+#[pyfunction]
+fn suspects<'py>(
+    py: Python<'py>,
+    question: QuestionArg<'py>,
+    trials: Vec<usize>,
+    search: ([usize; 2], f64),
+    targets: Vec<usize>,
+    options: Options,
+    runner: Runner,
+) -> PyResult<Vec<Vec<Node>>> {
+    let (copied, settings) = (question.copy()?, options.settings()?);
+    runner.run(py, move || {
+        let timeline = &Timeline::new(&trials);
+        let network = copied.ask_with(true, |x| Network::new(x, timeline, search, &settings))?;
+        Ok(network.suspects(&targets))
+    })
+}
+
+/// The links, from the [`suspects`] of all the series if those have been found elsewhere.
 #[pyfunction]
 fn network<'py>(
     py: Python<'py>,
     question: QuestionArg<'py>,
     trials: Vec<usize>,
-    targets: Vec<usize>,
-    search: (usize, f64),
+    search: ([usize; 2], f64),
+    found: Option<Vec<Vec<Node>>>,
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Link>> {
-    let (copied, settings, (max_lag, level)) = (question.copy()?, options.settings()?, search);
+    let (copied, settings) = (question.copy()?, options.settings()?);
     runner.run(py, move || {
-        let network = Network { timeline: &Timeline::new(&trials), max_lag, level };
-        copied.ask_with(true, |asked| network.links(asked, &targets, &settings))
+        let timeline = &Timeline::new(&trials);
+        let network = copied.ask_with(true, |x| Network::new(x, timeline, search, &settings))?;
+        Ok(network.links(found))
     })
 }
 
-/// The p-values of these cells of a table whose rows are in the order of time, and the adjusted
-/// ones.
+/// For these cells of a table whose rows are in the order of time: the p-values, the adjusted ones,
+/// and whether each is a link through time at this level.
 #[pyfunction]
 fn serial_pvalues<'py>(
     py: Python<'py>,
     table: QuestionArg<'py>,
     cells: Bound<'py, PyArray1<i64>>,
     pvalues: Floats<'py>,
+    level: f64,
     options: Options,
     runner: Runner,
-) -> PyResult<[Floats<'py>; 2]> {
+) -> PyResult<(Floats<'py>, Floats<'py>, Bound<'py, PyArray1<bool>>)> {
     let (copied, settings) = (table.copy()?, options.settings()?);
     let (cells, mut pvalues) = (copy(&cells, |cell| cell as usize)?, copy(&pvalues, |p| p)?);
-    let found = runner.run(py, move || {
+    let ((adjusted, through_time), pvalues) = runner.run(py, move || {
         let table = copied.table();
         let has_target = table.right.is_some();
         let table = table.prepared(has_target, &settings)?;
         let width = table.shape()[1];
         let pairs: Vec<_> = cells.iter().map(|cell| [cell / width, cell % width]).collect();
-        allow_for_memory(&table, &pairs, &mut pvalues, &settings);
-        let mut adjusted = pvalues.clone();
-        tail::adjust(&mut adjusted);
-        Ok([pvalues, adjusted])
+        Ok((allow_for_memory(&table, &pairs, &mut pvalues, level, &settings), pvalues))
     })?;
-    Ok(found.map(|values| values.into_pyarray(py)))
+    Ok((pvalues.into_pyarray(py), adjusted.into_pyarray(py), through_time.into_pyarray(py)))
 }

@@ -5,5 +5,6 @@ mod residuals;
 mod search;
 mod table;
 
-pub use search::{Choice, Search};
+pub use residuals::Residuals;
+pub use search::Search;
 pub use table::{Wanted, select};

@@ -1,34 +1,47 @@
 //! Time as a common cause. A trend, a cycle and a response that each trial evokes are functions of
 //! the time, of a phase and of the step within a trial. Held fixed, those leave no transfer.
 
-use rayon::prelude::*;
-
-use super::cycle::{Cycle, cycles};
+use super::cycle::{Cycle, Lines};
 use super::timeline::Timeline;
-use super::trend::Series;
+use super::trend::{Series, outruns_a_walk};
 use crate::data::Column;
+use crate::runtime::task;
 
 pub struct Clock<'a> {
-    timeline: &'a Timeline,
-    drifts: bool,
-    cycles: Vec<Cycle>,
+    pub timeline: &'a Timeline,
+    pub drifts: bool,
+    pub cycles: Vec<Cycle>,
 }
 
 impl<'a> Clock<'a> {
     /// What any of the series follows. One is enough, since the same course in another may be too
     /// faint to show by itself, and yet show against the first.
     pub fn of(series: &[Column], timeline: &'a Timeline) -> Self {
-        let drifts = series.par_chunks(1).any(|one| Series::new(one).has_trend());
-        Self { timeline, drifts, cycles: cycles(series, timeline) }
+        Self { timeline, drifts: any_drifts(series), cycles: Lines::new(series, timeline).cycles(None) }
     }
 
-    /// The same, and the cycles of one of the series, which those of the others may have crowded
-    /// out.
-    pub fn with_own(&self, series: &Column) -> Self {
-        let resolution = 1.0 / self.timeline.longest() as f64;
-        let mut own = cycles(std::slice::from_ref(series), self.timeline);
-        own.retain(|own| !self.cycles.iter().any(|cycle| cycle.covers(own, resolution)));
-        Self { cycles: [self.cycles.clone(), own].concat(), ..*self }
+    /// The same for each series, with its own cycles, which those of the others may have crowded out.
+    pub fn of_each(series: &[Column], timeline: &'a Timeline) -> Vec<Self> {
+        let (drifts, lines) = (any_drifts(series), Lines::new(series, timeline));
+        let shared = lines.cycles(None);
+        task::each(series.len(), |at| {
+            let mut own = lines.cycles(Some(at));
+            own.retain(|own| !shared.iter().any(|cycle| cycle.covers(own.period.recip())));
+            Self { timeline, drifts, cycles: [shared.clone(), own].concat() }
+        })
+    }
+
+    /// What a series surely follows by itself: a trend counts only beyond what a random walk shows.
+    pub fn followed_by(series: &Column, timeline: &'a Timeline) -> Self {
+        let cycles = Lines::new(std::slice::from_ref(series), timeline).cycles(None);
+        Self { timeline, drifts: outruns_a_walk(series), cycles }
+    }
+
+    /// Whether both have a trend, or the same cycle.
+    pub fn meets(&self, other: &Self) -> bool {
+        let covers = |a: &Cycle, b: &Cycle| a.covers(b.period.recip());
+        let has = |a| other.cycles.iter().any(|b| covers(a, b) || covers(b, a));
+        self.drifts && other.drifts || self.cycles.iter().any(has)
     }
 
     /// The columns to hold fixed at `times`.
@@ -38,6 +51,10 @@ impl<'a> Clock<'a> {
         let phases = self.cycles.iter().map(|cycle| cycle.phases(self.timeline, times));
         phases.chain(positions).chain(self.drifts.then(time)).collect()
     }
+}
+
+fn any_drifts(series: &[Column]) -> bool {
+    task::each(series.len(), |at| Series::new(&series[at..=at]).has_trend()).contains(&true)
 }
 
 #[cfg(test)]

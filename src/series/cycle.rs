@@ -5,16 +5,13 @@
 //! maximizes the tapered periodogram, summed over trials, each of which has a phase of its own.
 
 use std::f64::consts::{PI, TAU};
-use std::ops::Range;
 
-use rayon::prelude::*;
 use rustfft::num_complex::Complex64;
 
 use super::spectrum::{Periodogram, functions};
 use super::timeline::Timeline;
 use crate::data::Column;
-use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
+use crate::runtime::task::{self, checkpoint};
 use crate::stats::linear::{add_scaled, mean, product, zero_gaps};
 
 /// Each takes a column of the condition.
@@ -29,12 +26,15 @@ const MEDIANS_PER_NAT: f32 = 2.9;
 /// A function of the phase follows so many harmonics.
 const HARMONICS: f64 = 8.0;
 /// A whole number of steps is the period, unless another explains so many more medians of power.
+/// A median is ln 2 of the noise's mean power, so this is a likelihood ratio of about e⁸.
 const WHOLE_PERIOD: f64 = 12.0;
 
 #[derive(Clone)]
 pub struct Cycle {
     /// In steps.
-    period: f64,
+    pub period: f64,
+    /// The least difference in frequency that a trial can show.
+    resolution: f64,
     /// For each trial, the steps that the cycle has gone at its start.
     starts: Vec<f64>,
 }
@@ -58,7 +58,8 @@ impl Cycle {
         Column::from_numbers("a cycle's phase", times.iter().map(phase))
     }
 
-    fn new(line: &Line, values: &[f32], trials: &[Range<usize>], resolution: f64) -> Self {
+    fn new(line: &Line, values: &[f32], timeline: &Timeline) -> Self {
+        let (trials, resolution) = (&timeline.trials, 1.0 / timeline.longest() as f64);
         let trials: Vec<_> = trials.iter().map(|trial| tapered(&values[trial.clone()])).collect();
         let power = |frequency: f64| -> f64 {
             checkpoint();
@@ -74,64 +75,69 @@ impl Cycle {
             [resolution / 4.0, resolution / 16.0].into_iter().fold(line.frequency, climb);
         let whole = frequency.recip().round();
         let is_whole = power(frequency) - power(whole.recip())
-            < tuned!(WHOLE_PERIOD) * f64::from(line.background);
+            < WHOLE_PERIOD * f64::from(line.background);
         let period = if is_whole { whole } else { frequency.recip() };
         let start = |trial: &Vec<f32>| {
             let steps = amplitude(trial, period.recip()).arg() / TAU * period;
             if is_whole { steps.round() } else { steps }
         };
-        Self { period, starts: trials.iter().map(start).collect() }
+        Self { period, resolution, starts: trials.iter().map(start).collect() }
     }
 
-    /// Whether a function of its phase can follow the other, as far as the `resolution` can tell.
-    pub fn covers(&self, other: &Self, resolution: f64) -> bool {
-        self.has_harmonic(other.period.recip(), resolution)
-    }
-
-    fn has_harmonic(&self, frequency: f64, resolution: f64) -> bool {
+    /// Whether a function of its phase can follow this frequency.
+    pub fn covers(&self, frequency: f64) -> bool {
         let multiple = (frequency * self.period).round().clamp(1.0, HARMONICS);
-        (frequency - multiple / self.period).abs() < resolution
+        (frequency - multiple / self.period).abs() < self.resolution
     }
 }
 
-/// The clearest cycles that any of the series follows, in where it lies or in how far out.
-pub fn cycles(series: &[Column], timeline: &Timeline) -> Vec<Cycle> {
-    let longest = timeline.longest();
-    let (periodogram, resolution) = (Periodogram::new(2 * longest), 1.0 / longest as f64);
-    let signals = |at: usize| {
-        let most = if series[at].is_nominal() { 4 } else { 2 };
-        functions(&series[at], most).into_iter().map(zero_gaps)
-    };
-    let lines_of = |series: usize| {
-        let (periodogram, size) = (&periodogram, periodogram.size());
-        signals(series).enumerate().flat_map(move |(function, values)| {
-            let mut powers = vec![0.0; size / 2 + 1];
-            for trial in timeline.trials.iter().filter(|trial| 4 * trial.len() > longest) {
-                add_scaled(&mut powers, 1.0, &periodogram.of(&tapered(&values[trial.clone()])));
+/// The lines of some series, in where they lie or in how far out, the clearest first.
+pub struct Lines<'a> {
+    series: &'a [Column],
+    timeline: &'a Timeline,
+    all: Vec<Line>,
+}
+
+impl<'a> Lines<'a> {
+    pub fn new(series: &'a [Column], timeline: &'a Timeline) -> Self {
+        let longest = timeline.longest();
+        let periodogram = Periodogram::new(2 * longest);
+        let lines_of = |own: usize| {
+            let mut lines = Vec::new();
+            for (function, values) in signals(&series[own]).enumerate() {
+                let mut powers = vec![0.0; periodogram.size() / 2 + 1];
+                for trial in timeline.trials.iter().filter(|trial| 4 * trial.len() > longest) {
+                    add_scaled(&mut powers, 1.0, &periodogram.of(&tapered(&values[trial.clone()])));
+                }
+                for (at, background) in peaks(&powers, longest) {
+                    let (frequency, power) = (at as f64 / periodogram.size() as f64, powers[at]);
+                    lines.push(Line { series: own, function, frequency, power, background });
+                }
             }
-            let line = move |(at, background): (usize, f32), power| Line {
-                series,
-                function,
-                frequency: at as f64 / size as f64,
-                power,
-                background,
-            };
-            peaks(&powers, longest).into_iter().map(move |peak| line(peak, powers[peak.0]))
-        })
-    };
-    let mut lines: Vec<Line> = (0..series.len()).into_par_iter().flat_map_iter(lines_of).collect();
-    // A bend has the harmonics of the cycle that the series itself follows.
-    let weight = |line: &Line| line.power / (1 + line.function) as f32;
-    lines.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
-    let mut cycles: Vec<Cycle> = Vec::new();
-    for line in &lines {
-        let is_new = !cycles.iter().any(|cycle| cycle.has_harmonic(line.frequency, resolution));
-        if is_new && cycles.len() < MAX_CYCLES {
-            let values = signals(line.series).nth(line.function).unwrap_or_default();
-            cycles.push(Cycle::new(line, &values, &timeline.trials, resolution));
-        }
+            lines
+        };
+        let mut all = Vec::from_iter(task::each(series.len(), lines_of).into_iter().flatten());
+        // A bend has the harmonics of the cycle that the series itself follows.
+        let weight = |line: &Line| line.power / (1 + line.function) as f32;
+        all.sort_by(|a, b| weight(b).total_cmp(&weight(a)));
+        Self { series, timeline, all }
     }
-    cycles
+
+    /// The clearest cycles of any series, or `only` of one.
+    pub fn cycles(&self, only: Option<usize>) -> Vec<Cycle> {
+        let mut cycles: Vec<Cycle> = Vec::new();
+        for line in self.all.iter().filter(|line| only.is_none_or(|at| at == line.series)) {
+            if cycles.len() < MAX_CYCLES && !cycles.iter().any(|own| own.covers(line.frequency)) {
+                let values = signals(&self.series[line.series]).nth(line.function);
+                cycles.push(Cycle::new(line, &values.unwrap_or_default(), self.timeline));
+            }
+        }
+        cycles
+    }
+}
+
+fn signals(series: &Column) -> impl Iterator<Item = Vec<f32>> {
+    functions(series, if series.is_nominal() { 4 } else { 2 }).into_iter().map(zero_gaps)
 }
 
 /// The places of the lines in the periodogram of so many `steps`, each with its background.
@@ -180,7 +186,7 @@ mod tests {
     fn periods(wave: impl Fn(f64) -> f64) -> Vec<f64> {
         let noise = shuffled(3000, &[]).into_iter().map(|rank| f64::from(rank) / 1000.0);
         let series = Column::from_numbers("", noise.zip(0..).map(|(e, t)| e + wave(f64::from(t))));
-        cycles(&[series], &Timeline::new(&[3000])).iter().map(|cycle| cycle.period).collect()
+        Lines::new(&[series], &Timeline::new(&[3000])).cycles(None).iter().map(|cycle| cycle.period).collect()
     }
 
     #[test]

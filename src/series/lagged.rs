@@ -120,7 +120,7 @@ pub fn lagged(
             // A shift of a series against itself is just another lag, so blocks of time are the
             // evidence.
             _ if is_itself => independence::pvalue(
-                &Sample { groups: timeline.blocks(&rows), ..own },
+                &Sample { groups: timeline.blocks(&rows, None), ..own },
                 Resamples { count, counted: false },
                 settings,
             ),

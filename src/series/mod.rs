@@ -5,6 +5,7 @@
 
 mod clock;
 mod cycle;
+mod family;
 mod lagged;
 mod network;
 mod serial;
@@ -15,10 +16,10 @@ mod transfer;
 mod trend;
 
 pub use lagged::{LaggedInfo, lagged};
-pub use network::{Link, Network};
+pub use network::{Link, Network, Node};
 pub use serial::allow_for_memory;
 pub use timeline::Timeline;
-pub use transfer::{Lags, transfer};
+pub use transfer::{Lags, Transfer, transfer};
 
 use crate::data::{Column, NanPolicy};
 

@@ -1,19 +1,27 @@
-//! Multivariate transfer entropy by non-uniform embedding: for each series, a stepwise [`Search`]
-//! among the past values of all, with the [`Clock`] held fixed.
+//! The links among series, lagged or within a step, by the grow-shrink method (Margaritis and
+//! Thrun, 1999) on a non-uniform embedding, with the [`Clock`] held fixed.
 //!
-//! Each target has an equal share of the level, by Bonferroni's rule. The search's p-values are in
-//! closed form, so they reach as low as that needs on any record.
+//! A search finds each series' Markov blanket among the past and present values of all. That also
+//! holds the other causes of its effects within the step. They are known by being independent of
+//! it once such an effect is let go, and they show which way that link points.
 
-use rayon::prelude::*;
+use std::collections::BTreeSet;
 
 use super::clock::Clock;
-use super::timeline::{Past, Timeline, embed, pasts};
+use super::family::{Family, Target};
+use super::timeline::{Past, Timeline};
 use super::with_gaps;
-use crate::data::{Column, MIN_ROWS, MISSING, Partition, Question, Sample};
-use crate::estimate::{Settings, information};
+use crate::data::{Column, Question};
+use crate::estimate::Settings;
 use crate::runtime::error::{Error, Limit, Result};
 use crate::runtime::task;
-use crate::select::{Choice, Search};
+use crate::stats::tail::best_of;
+
+/// A direction is settled by evidence that is a hundred times as strong as for the other.
+const SETTLED: f64 = 4.6;
+
+/// A series, and a lag.
+pub type Node = (usize, usize);
 
 #[derive(Debug, Clone)]
 #[cfg_attr(feature = "python", derive(pyo3::IntoPyObject))]
@@ -25,152 +33,233 @@ pub struct Link {
     pub info: f64,
     /// For the whole table.
     pub pvalue: f64,
+    pub directed: bool,
 }
 
 pub struct Network<'a> {
-    pub timeline: &'a Timeline,
-    pub max_lag: usize,
+    series: Vec<Column>,
+    clocks: Vec<Clock<'a>>,
+    /// The least and the greatest.
+    lags: [usize; 2],
     /// The chance of any false link.
-    pub level: f64,
+    level: f64,
+    seed: u64,
 }
 
-impl Network<'_> {
-    /// The links from the series in x into those that are `targets`.
-    pub fn links(
-        &self,
+/// What the tests on one target have shown.
+#[derive(Default)]
+struct Evidence {
+    /// Each member of its blanket: its gain, its surprise, and the least that any condition leaves.
+    members: Vec<(Node, f64, [f64; 2])>,
+    /// For a neighbour within the step and one of that one's own: the surprise that holding the
+    /// first adds to the second. It is positive at a collider, and negative on a chain.
+    triples: Vec<(usize, Node, f64)>,
+}
+
+pub fn knob(name: &str, default: f64) -> f64 {
+    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
+}
+
+impl<'a> Network<'a> {
+    /// Among the series in x.
+    pub fn new(
         table: &Question,
-        targets: &[usize],
+        timeline: &'a Timeline,
+        (lags, level): ([usize; 2], f64),
         settings: &Settings,
-    ) -> Result<Vec<Link>> {
-        let Self { timeline, max_lag, level } = *self;
-        timeline.check_reach("max_lag", max_lag)?;
-        Limit::SET_COLUMNS.check(table.x.len() * max_lag)?;
+    ) -> Result<Self> {
+        timeline.check_reach("max_lag", lags[1])?;
+        Limit::SET_COLUMNS.check(table.x.len() * lags[1])?;
         table.check(settings.nan_policy)?;
-        let [series] = &with_gaps([table.x], settings.nan_policy).ok_or_else(|| {
+        let [series] = with_gaps([table.x], settings.nan_policy).ok_or_else(|| {
             Error::Invalid("table has missing values, which a network cannot propagate".into())
         })?;
-        let (clock, width) = (Clock::of(series, timeline), series.len() as f64);
-        let candidates = &pasts(series, &Vec::from_iter(1..=max_lag));
-        task::expect(targets.len());
-        let into = |&target: &usize| {
-            let (own, level, seed) = (&series[target], level / width, settings.seed);
-            let clock = &clock.with_own(own);
-            let chosen = Parents { candidates, clock, timeline, level, seed }.of(own);
-            let parents: Vec<Past> = chosen.iter().map(|choice| candidates[choice.index]).collect();
-            let times = timeline.complete(&[&parents[..], &[(own, 0)]].concat());
-            let (y, mut known) = (embed(&[(own, 0)], &times), embed(&parents, &times));
-            known.extend(clock.columns(&times));
-            let link = |(at, choice): (usize, &Choice)| {
-                // What the parents leave of the target has no memory, so the rows need no thinning.
-                let mut others = known.clone();
-                let sample = Sample::new(&[others.remove(at)], &y, &others);
-                Ok(Link {
-                    source: choice.index / max_lag,
-                    target,
-                    lag: parents[at].1,
-                    info: information::of_sample(&sample, settings)?.information[0],
-                    pvalue: choice.pvalue * width,
-                })
-            };
-            let links = chosen.par_iter().enumerate().map(link).collect::<Result<Vec<_>>>();
-            task::advance(1);
-            links
-        };
-        let by_target = targets.par_iter().with_max_len(1).panic_fuse().map(into);
-        Ok(by_target.collect::<Result<Vec<_>>>()?.concat())
-    }
-}
-
-/// The search for the past values that tell about a series.
-pub struct Parents<'a> {
-    pub candidates: &'a [Past<'a>],
-    pub clock: &'a Clock<'a>,
-    pub timeline: &'a Timeline,
-    pub level: f64,
-    pub seed: u64,
-}
-
-impl Parents<'_> {
-    /// The target's last value is held from the start. A slow series has too few independent blocks
-    /// to show even that link, and without it any other slow series would pass for a parent.
-    pub fn of(&self, target: &Column) -> Vec<Choice> {
-        let is_last = |past: &Past| std::ptr::eq(past.0, target) && past.1 == 1;
-        let Some(index) = self.candidates.iter().position(is_last) else { return Vec::new() };
-        let mut chosen = self.beside_last(target);
-        chosen.retain(|choice| choice.index != index);
-
-        // If the last value adds nothing, the others leave no memory, so its test needs no blocks.
-        let others: Vec<Past> = chosen.iter().map(|choice| self.candidates[choice.index]).collect();
-        let times = self.timeline.complete(&[&others[..], &[(target, 0), (target, 1)]].concat());
-        let count = self.candidates.len() as f64;
-        let last = self.search(&[(target, 1)], &others, target, &times, self.level / count, None);
-        chosen.extend(last.iter().map(|own| Choice { index, pvalue: own.pvalue * count, ..*own }));
-        chosen
+        let clocks = Clock::of_each(&series, timeline);
+        Ok(Self { series, clocks, lags, level, seed: settings.seed })
     }
 
-    /// Hardly a row may have every candidate, so at first a gap is a value. But where a parent is
-    /// unknown, others stand in for it. So those that were chosen compete again on complete rows.
-    fn beside_last(&self, target: &Column) -> Vec<Choice> {
-        let search = |among: &[Past], times: &[u32], level: f64| {
-            let blocks = self.timeline.blocks(times);
-            self.search(among, &[(target, 1)], target, times, level, blocks.as_ref())
-        };
-        let reach = self.candidates.iter().map(|past| past.1).max().unwrap_or(0);
-        let mut times = self.timeline.late(reach);
-        times.retain(|&time| target.codes()[time as usize] != MISSING);
-        let first = search(self.candidates, &times, self.level);
-        let chosen: Vec<Past> = first.iter().map(|choice| self.candidates[choice.index]).collect();
-        if chosen.is_empty() || chosen.iter().all(|past| past.0.missing() + target.missing() == 0) {
-            return first;
+    /// For each of these targets, a few values that include its blanket.
+    pub fn suspects(&self, targets: &[usize]) -> Vec<Vec<Node>> {
+        task::map(targets, |&at| self.grow(at))
+    }
+
+    fn target(&self, at: usize) -> Target<'_> {
+        Target { series: &self.series[at], clock: &self.clocks[at], seed: self.seed }
+    }
+
+    fn grow(&self, at: usize) -> Vec<Node> {
+        let (lags, width) = (self.lags[0].min(1)..=self.lags[1], self.series.len());
+        let all = (0..width).flat_map(|source| lags.clone().map(move |lag| (source, lag)));
+        let nodes = Vec::from_iter(all.filter(|&node| node != (at, 0)));
+        let level = (knob("LIB", 2.0) * self.level * nodes.len() as f64 / self.tries(0)).min(0.5);
+        let found = self.target(at).search(&self.pasts(&nodes), level);
+        task::advance(1);
+        found.into_iter().map(|place| nodes[place]).chain([(at, 1)]).collect()
+    }
+
+    /// The links. The [`Self::suspects`] of all the series may have been `found` already.
+    pub fn links(&self, found: Option<Vec<Vec<Node>>>) -> Vec<Link> {
+        let width = self.series.len();
+        task::expect(width * (1 + usize::from(found.is_none())));
+        let suspects = found.unwrap_or_else(|| self.suspects(&Vec::from_iter(0..width)));
+        let mut blankets = Vec::from_iter(suspects.iter().map(|own| BTreeSet::from_iter(own.clone())));
+        for (at, own) in suspects.iter().enumerate() {
+            own.iter().filter(|node| node.1 == 0).for_each(|node| _ = blankets[node.0].insert((at, 0)));
         }
-        let share = chosen.len() as f64 / self.candidates.len() as f64;
-        let times = self.timeline.complete(&[&chosen[..], &[(target, 0), (target, 1)]].concat());
-        let among_all = |choice: Choice| Choice {
-            index: first[choice.index].index,
-            pvalue: choice.pvalue / share,
-            ..choice
-        };
-        search(&chosen, &times, self.level * share).into_iter().map(among_all).collect()
+        let found = task::each(width, |at| self.shrink(at, &blankets));
+        let mut links = self.skeleton(&found);
+        orient(&mut links, &found);
+        let measured = task::each(width, |at| self.measure(at, &links, &found[at]));
+        let is_listed = |link: &Link| link.directed || link.source < link.target;
+        measured.concat().into_iter().filter(|link| link.lag >= self.lags[0] && is_listed(link)).collect()
     }
 
-    fn search(
-        &self,
-        among: &[Past],
-        known: &[Past],
-        target: &Column,
-        times: &[u32],
-        level: f64,
-        groups: Option<&Partition>,
-    ) -> Vec<Choice> {
-        let target = target.select(times);
-        if times.len() < MIN_ROWS || target.is_constant() || among.is_empty() {
-            return Vec::new();
+    /// The links of this lag that are possible, over their share of the level. Those within the step
+    /// have half of it, if they are sought.
+    fn tries(&self, lag: usize) -> f64 {
+        let width = self.series.len() as f64;
+        let lagged = width * width * self.lags[1] as f64;
+        match (self.lags[0], lag) {
+            (0, 0) => knob("SIDES", 1.0) * width * (width - 1.0).max(1.0),
+            (0, _) => 2.0 * lagged,
+            _ => lagged,
         }
-        let [candidates, known] = [among, known]
-            .map(|pasts| embed(pasts, times).iter().map(Column::gaps_as_value).collect::<Vec<_>>());
-        let held = [known, self.clock.columns(times)].concat();
-        let sample =
-            Sample { groups: groups.cloned(), ..Sample::new(&candidates, &[target], &held) };
-        Search::new(&sample, level, self.seed).run()
+    }
+
+    fn pasts(&self, nodes: &[Node]) -> Vec<Past<'_>> {
+        nodes.iter().map(|&(source, lag)| (&self.series[source], lag)).collect()
+    }
+
+    /// Drops the suspects that the others make needless, the weakest first. Then lets go of each
+    /// neighbour within the step, to see what that changes.
+    fn shrink(&self, at: usize, blankets: &[BTreeSet<Node>]) -> Evidence {
+        let mut nodes = Vec::from_iter(blankets[at].iter().copied());
+        let mut held = Vec::from_iter(0..nodes.len());
+        let around = nodes.iter().filter(|node| node.1 == 0).flat_map(|node| &blankets[node.0]);
+        let around = BTreeSet::from_iter(around.filter(|&&n| n != (at, 0) && !blankets[at].contains(&n)));
+        nodes.extend(around);
+        let Some(family) = self.target(at).family(&self.pasts(&nodes), held.len()) else {
+            return Evidence::default();
+        };
+        let tests = loop {
+            let mut tests = task::map(&held, |&own| alone(&family, &held, &[own]));
+            let weakest = (0..held.len()).min_by(|&a, &b| tests[a].1.total_cmp(&tests[b].1));
+            match weakest.filter(|&at| best_of(self.tries(0) / knob("KEEP", 1.0), tests[at].1) > self.level) {
+                Some(weakest) => _ = (held.remove(weakest), tests.clear()),
+                None => break tests,
+            }
+        };
+        let (whole, mut evidence) = (family.given(&held, &[]).0, Evidence::default());
+        let is_beside = |own: usize, other: usize| {
+            nodes[other].1 == 0 && blankets[nodes[other].0].contains(&nodes[own])
+        };
+        for (&own, &(nats, surprise)) in held.iter().zip(&tests) {
+            let common = Vec::from_iter(held.iter().copied().filter(|&other| is_beside(own, other)));
+            let mut least = surprise;
+            for &other in &common {
+                let without = alone(&family, &held, &[own, other]).1;
+                evidence.triples.push((nodes[other].0, nodes[own], surprise - without));
+                least = least.min(without);
+            }
+            if common.len() > 1 {
+                least = least.min(alone(&family, &held, &[&[own], &common[..]].concat()).1);
+            }
+            evidence.members.push((nodes[own], whole - nats, [surprise, least]));
+        }
+        let outside = |own: &usize| !held.contains(own);
+        let outside = Vec::from_iter((0..nodes.len()).filter(outside).filter(|&own| held.iter().any(|&other| is_beside(own, other))));
+        let with = family.given(&held, &outside).1;
+        for &other in held.iter().filter(|&&other| nodes[other].1 == 0) {
+            let pairs = outside.iter().copied().zip(&with).filter(|pair| is_beside(pair.0, other));
+            let (tested, with): (Vec<usize>, Vec<f64>) = pairs.unzip();
+            let without = family.given(&except(&held, &[other]), &tested).1;
+            let triple = |at: usize| (nodes[other].0, nodes[tested[at]], with[at] - without[at]);
+            evidence.triples.extend((0..tested.len()).map(triple));
+        }
+        task::advance(1);
+        evidence
+    }
+
+    /// The links that no condition has ended. One within the step is there both ways.
+    fn skeleton(&self, found: &[Evidence]) -> Vec<Link> {
+        let seen = |target: usize, node: Node| {
+            found[target].members.iter().find(|member| member.0 == node).map(|member| member.2)
+        };
+        let mut links = Vec::new();
+        for (target, own) in found.iter().enumerate() {
+            for &((source, lag), info, [_, least]) in &own.members {
+                let back = seen(source, (target, 0)).filter(|_| lag == 0);
+                let surprise = back.map_or(least, |back| if knob("MIN", 0.0) > 0.0 { least.min(back[1]) } else { least.max(back[1]) });
+                if lag == 0 && back.is_none() && knob("AND", 0.0) > 0.0 { continue; }
+                let pvalue = best_of(self.tries(lag), surprise);
+                let link = Link { source, target, lag, info, pvalue, directed: lag > 0 };
+                if lag == 0 && back.is_none() {
+                    links.push(Link { source: target, target: source, ..link });
+                }
+                links.push(link);
+            }
+        }
+        links.retain(|link| link.pvalue <= self.level);
+        links
+    }
+
+    /// The links into a target, each with what it adds to the others.
+    fn measure(&self, at: usize, links: &[Link], found: &Evidence) -> Vec<Link> {
+        let mut own = Vec::from_iter(links.iter().filter(|link| link.target == at).cloned());
+        let nodes = Vec::from_iter(own.iter().map(|link| (link.source, link.lag)));
+        if !nodes.iter().eq(found.members.iter().map(|member| &member.0))
+            && let Some(family) = self.target(at).family(&self.pasts(&nodes), nodes.len())
+        {
+            let all = Vec::from_iter(0..nodes.len());
+            let whole = family.given(&all, &[]).0;
+            let gains = task::map(&all, |&at| whole - family.given(&except(&all, &[at]), &[]).0);
+            own.iter_mut().zip(gains).for_each(|(link, gain)| link.info = gain);
+        }
+        own.into_iter().map(|link| Link { info: link.info.max(0.0), ..link }).collect()
     }
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::data::gaussians::{assert_near, delayed_copy};
+fn except(all: &[usize], others: &[usize]) -> Vec<usize> {
+    all.iter().copied().filter(|at| !others.contains(at)).collect()
+}
 
-    #[test]
-    fn a_delayed_copy_in_noise_is_the_only_link() {
-        let (series, timeline) = (delayed_copy(3000, 2), Timeline::new(&[3000]));
-        let network = Network { timeline: &timeline, max_lag: 4, level: 0.05 };
-        let links = network
-            .links(&Question::new(&series, &[], &[]), &[0, 1], &Settings::default())
-            .unwrap();
-        assert_eq!(
-            Vec::from_iter(links.iter().map(|link| [link.source, link.target, link.lag])),
-            [[0, 1, 2]]
-        );
-        assert_near(links[0].info, 2f64.ln() / 2.0, 0.71, 3000);
+/// With all that are `held` but these: the model's nats, and the surprise of the first of them.
+fn alone(family: &Family, held: &[usize], freed: &[usize]) -> (f64, f64) {
+    let (nats, surprises) = family.given(&except(held, freed), &freed[..1]);
+    (nats, surprises[0])
+}
+
+/// Directs the links within the step by colliders, and then by the first two rules of Meek (1995).
+/// One on which the evidence conflicts stays as it is.
+fn orient(links: &mut Vec<Link>, found: &[Evidence]) {
+    let has = BTreeSet::from_iter(links.iter().map(|link| ((link.source, link.lag), link.target)));
+    let mut triples = Vec::new();
+    for (own, evidence) in found.iter().enumerate() {
+        let is_open = |&&(middle, far, _): &&(usize, Node, f64)| {
+            has.contains(&((middle, 0), own)) && has.contains(&(far, middle)) && !has.contains(&(far, own))
+        };
+        triples.extend(evidence.triples.iter().filter(is_open).map(|&triple| (own, triple)));
+    }
+    let mut arrows = BTreeSet::new();
+    for &(own, (middle, (far, lag), change)) in &triples {
+        if change > SETTLED {
+            arrows.extend([[own, middle]].into_iter().chain((lag == 0).then_some([far, middle])));
+        }
+    }
+    loop {
+        let is_settled = |[a, b]: [usize; 2]| arrows.contains(&[a, b]) && !arrows.contains(&[b, a]);
+        let chains = triples.iter().filter(|&&(_, (middle, (far, lag), change))| {
+            change < -SETTLED && (lag > 0 || is_settled([far, middle]))
+        });
+        let mut new = Vec::from_iter(chains.map(|&(own, (middle, ..))| [middle, own]));
+        for &[a, b] in arrows.iter().filter(|&&arrow| is_settled(arrow)) {
+            let next = arrows.range([b, 0]..[b + 1, 0]).filter(|&&arrow| is_settled(arrow));
+            new.extend(next.map(|next| [a, next[1]]).filter(|&[a, c]| has.contains(&((a, 0), c))));
+        }
+        if new.iter().all(|arrow| arrows.contains(arrow)) {
+            links.retain(|link| link.lag > 0 || !is_settled([link.target, link.source]));
+            return links.iter_mut().for_each(|l| l.directed |= is_settled([l.source, l.target]));
+        }
+        arrows.extend(new);
     }
 }

@@ -10,13 +10,15 @@ use std::sync::OnceLock;
 
 use rayon::prelude::*;
 
+use super::clock::Clock;
+use super::timeline::Timeline;
 use super::spectrum::{Periodogram, at_times, functions};
 use super::trend::{prewhitened, times};
 use crate::data::{Column, MIN_ROWS, Sample, distinct, select};
 use crate::estimate::Settings;
 use crate::estimate::table::Table;
 use crate::inference::expansion::Functions;
-use crate::runtime::task::checkpoint;
+use crate::runtime::task::{self, checkpoint};
 use crate::runtime::tuning::tuned;
 use crate::stats::linear::{dot, product, zero_gaps};
 use crate::stats::tail::{self, Component};
@@ -29,13 +31,16 @@ const FEWEST_STRETCHES: usize = 32;
 /// Memory that raises a variance by less than this share is ignored.
 const HARMLESS: f64 = 0.1;
 
-/// Raises the p-values that these pairs of a [`Table::prepared`] have for independent rows.
+/// Raises the p-values that these pairs of a [`Table::prepared`] have for independent rows, and adjusts
+/// them for their number. Also says which pairs are linked through time alone: both columns follow a
+/// trend or the same cycle, and a p-value at the `level` is lost to that or has nothing else behind it.
 pub fn allow_for_memory(
     table: &Table,
     pairs: &[[usize; 2]],
     pvalues: &mut [f64],
+    level: f64,
     settings: &Settings,
-) {
+) -> (Vec<f64>, Vec<bool>) {
     let columns: Vec<_> = table.left.iter().chain(table.right.iter().flatten()).collect();
     let first_right = table.right.as_ref().map_or(0, |_| table.left.len());
     let mut steps = vec![table.left[0].len()];
@@ -43,17 +48,45 @@ pub fn allow_for_memory(
         steps.push(last.div_ceil(COARSER));
     }
     let periodograms: Vec<_> = steps.into_iter().map(Periodogram::new).collect();
-    let record = |column: &&Column| Record {
-        levels: (adjusted(column, &table.given, settings).into_iter())
-            .map(|values| (Signal::new(values.clone(), &periodograms[0]), values))
-            .collect(),
-        innovations: OnceLock::new(),
-    };
-    let records: Vec<Record> = columns.par_iter().panic_fuse().map(record).collect();
-    pvalues.par_iter_mut().zip(pairs).filter(|(p, _)| !p.is_nan()).for_each(|(pvalue, &[i, j])| {
+    let record = |column, given: &[Column]| Record::new(adjusted(column, given, settings), &periodograms[0]);
+    let records = task::map(&columns, |&column| record(column, &table.given));
+    let mut plain = pvalues.to_vec();
+    let has_memory = Vec::from_par_iter(pvalues.par_iter_mut().zip(pairs).map(|(pvalue, &[i, j])| {
         checkpoint();
-        *pvalue = pvalue.max(records[i].pvalue(&records[first_right + j], &periodograms));
+        let (x, y) = (&records[i], &records[first_right + j]);
+        let has_memory = !pvalue.is_nan() && x.shares_memory(y);
+        *pvalue = if has_memory { pvalue.max(x.pvalue(y, &periodograms)) } else { *pvalue };
+        has_memory
+    }));
+    let mut adjusted = pvalues.to_vec();
+    [&mut plain, &mut adjusted].into_iter().for_each(|pvalues| tail::adjust(pvalues));
+
+    let sides = |at: usize| [pairs[at][0], first_right + pairs[at][1]];
+    let among = |places: &[usize]| {
+        let mut is_in = vec![false; columns.len()];
+        places.iter().flat_map(|&at| sides(at)).for_each(|side| is_in[side] = true);
+        is_in
+    };
+    let mut places = Vec::from_iter((0..pairs.len()).filter(|&at| has_memory[at] && plain[at] <= level));
+    let (timeline, is_in) = (Timeline::new(&[columns[0].len()]), among(&places));
+    let clocks = task::each(columns.len(), |at| is_in[at].then(|| Clock::followed_by(columns[at], &timeline)));
+    places.retain(|&at| matches!(sides(at).map(|side| &clocks[side]), [Some(x), Some(y)] if x.meets(y)));
+    let mut through_time = vec![false; pairs.len()];
+    places.iter().for_each(|&at| through_time[at] = true);
+
+    places.retain(|&at| adjusted[at] <= level);
+    let (times, is_in) = (timeline.late(0), among(&places));
+    let rests = task::each(columns.len(), |at| {
+        let clock = clocks[at].as_ref().filter(|_| is_in[at])?;
+        Some(record(columns[at], &[&table.given[..], &clock.columns(&times)].concat()))
     });
+    let mut left = task::map(&places, |&at| match sides(at).map(|side| &rests[side]) {
+        [Some(x), Some(y)] => x.pvalue(y, &periodograms),
+        _ => 1.0,
+    });
+    tail::adjust(&mut left);
+    places.iter().zip(left).for_each(|(&at, pvalue)| through_time[at] = pvalue > level);
+    (adjusted, through_time)
 }
 
 /// The functions of a column, or of what `given` leaves of it.
@@ -76,12 +109,17 @@ struct Record {
 }
 
 impl Record {
-    /// It is 0 if the rows are as good as independent.
+    fn new(functions: Vec<Vec<f32>>, periodogram: &Periodogram) -> Self {
+        let level = |values: Vec<f32>| (Signal::new(values.clone(), periodogram), values);
+        Self { levels: functions.into_iter().map(level).collect(), innovations: OnceLock::new() }
+    }
+
+    fn shares_memory(&self, other: &Self) -> bool {
+        self.levels.iter().any(|a| other.levels.iter().any(|b| a.0.shares_memory(&b.0)))
+    }
+
     fn pvalue(&self, other: &Self, periodograms: &[Periodogram]) -> f64 {
         let levels = [self, other].map(|own| Vec::from_iter(own.levels.iter().map(|each| &each.0)));
-        if !levels[0].iter().any(|a| levels[1].iter().any(|b| a.shares_memory(b))) {
-            return 0.0;
-        }
         let [x, y] = [self, other].map(|own| own.innovations(periodograms));
         let scales = x.iter().zip(y).map(|(x, y)| [x, y].map(Vec::from_iter));
         let mut components = Vec::new();

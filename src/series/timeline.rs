@@ -3,11 +3,19 @@
 use std::ops::Range;
 
 use crate::data::{Column, MIN_ROWS, MISSING, Partition};
+use crate::inference::blocks::Blocks;
+use crate::inference::expansion::Functions;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::task::checkpoint;
+use crate::runtime::tuning::tuned;
+use crate::stats::linear::dot;
 
-/// A cluster-robust variance needs about this many clusters.
-const FEWEST_BLOCKS: usize = 32;
+/// A cluster-robust variance needs about this many clusters,
+const ENOUGH_BLOCKS: usize = 32;
+/// and signs that are flipped among fewer than this many give no p-value below 1%.
+const FEWEST_BLOCKS: usize = 8;
+/// Blocks that span so many autocorrelation times are as good as independent.
+const MEMORIES_PER_BLOCK: f64 = 8.0;
 
 pub struct Timeline {
     /// The times of each trial. They follow each other.
@@ -30,6 +38,21 @@ pub fn embed(pasts: &[Past], times: &[u32]) -> Vec<Column> {
         column.select(&times.iter().map(|time| time - lag as u32).collect::<Vec<_>>())
     };
     pasts.iter().map(values).collect()
+}
+
+/// The longest autocorrelation time of some functions of `n` rows, if any has memory. By batch means,
+/// it is the variance of a sum of neighbours over their number, at the length where that is greatest.
+pub fn memory(functions: Functions, n: usize) -> Option<f64> {
+    let mut times = Vec::new();
+    for mut sums in functions.expand(&Blocks::whole(n)).functions {
+        while sums.len() >= ENOUGH_BLOCKS {
+            sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
+            // Without memory it is a chi-square over its degrees of freedom.
+            let (time, deviation) = (dot(&sums, &sums) / n as f64, (2.0 / sums.len() as f64).sqrt());
+            times.extend((time > 1.0 + 3.0 * deviation).then_some(time));
+        }
+    }
+    times.into_iter().reduce(f64::max)
 }
 
 impl Timeline {
@@ -86,15 +109,17 @@ impl Timeline {
     }
 
     /// Groups of the rows at these ascending `times`, such that a row is like hardly any outside
-    /// its own: whole trials if they are many, and else about sqrt(n) blocks of time.
-    pub fn blocks(&self, times: &[u32]) -> Option<Partition> {
+    /// its own: whole trials if they are many, and else about sqrt(n) blocks of time, or as few as
+    /// a [`memory`] asks for.
+    pub fn blocks(&self, times: &[u32], memory: Option<f64>) -> Option<Partition> {
         let n = times.len();
         let trial = |row: &u32| self.trial_of[times[*row as usize] as usize];
         let rows: Vec<u32> = (0..n as u32).collect();
         let trials: Partition =
             rows.chunk_by(|a, b| trial(a) == trial(b)).map(|rows| rows.iter().copied()).collect();
-        let count = n.isqrt().max(FEWEST_BLOCKS).min(n);
-        let blocks = match trials.typical_size() * FEWEST_BLOCKS <= n {
+        let most = memory.map_or(n, |steps| (n as f64 / steps / tuned!(MEMORIES_PER_BLOCK)) as usize);
+        let count = n.isqrt().max(ENOUGH_BLOCKS).min(most.max(FEWEST_BLOCKS)).min(n);
+        let blocks = match trials.typical_size() * count.min(ENOUGH_BLOCKS) <= n {
             true => trials,
             false => {
                 let spans = (0..count).map(|at| at * n / count..(at + 1) * n / count).collect();

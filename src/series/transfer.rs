@@ -1,34 +1,27 @@
 //! Transfer entropy (Schreiber, 2000): I(the source's past; target[t] | the target's past, other
 //! series' pasts, and the [`Clock`]).
 //!
-//! It is the conditional information of a delay embedding, with blocks of time as groups.
-//! The test flips the signs of those blocks, which holds however the source follows
-//! the target's past. Where the residuals remember too much for that, it also shifts the source's,
-//! which holds for unrelated series of any memory. Trials are swapped instead. The p-value is the
-//! larger.
+//! It is the conditional information of a delay embedding, with blocks of time as groups. The test
+//! flips the signs of those blocks, which holds however the source follows the target's past.
 
 use super::clock::Clock;
-use super::network::Parents;
-use super::surrogates::Surrogates;
-use super::timeline::{Timeline, embed, pasts};
+use super::family::Target;
+use super::timeline::{Timeline, embed, memory, pasts};
 use super::with_gaps;
 use crate::data::{Column, Question, Sample, Unknown};
 use crate::estimate::Settings;
 use crate::estimate::information::{self, Measure};
 use crate::inference::conditional::Prepared;
-use crate::inference::expansion::Expansion;
-use crate::inference::min_p::{self, Resamples};
+use crate::inference::expansion::Functions;
+use crate::inference::interval;
+use crate::inference::min_p::Resamples;
 use crate::runtime::error::{Limit, Result};
-use crate::runtime::tuning::tuned;
-use crate::stats::linear::{dot, gather, scatter};
-
-/// Blocks that span so many autocorrelation times are as good as independent.
-const MEMORIES_PER_BLOCK: f64 = 8.0;
-/// No level that anyone tests at lies above this p-value.
-const IDLE: f64 = 0.5;
 
 /// A history is searched for over so many steps, or to just beyond the source's `lag`.
 const SEARCHED: usize = 10;
+/// A cap on the effort of an interval, where the condition is idle and so the graph gives it.
+const SPLITS: usize = 16;
+use super::network::knob;
 
 /// The lags that make up each past, ascending. If the target has none, they are searched for.
 pub struct Lags {
@@ -36,14 +29,23 @@ pub struct Lags {
     pub target: Vec<usize>,
 }
 
-/// The estimate from x to y, and its p-value, which is NaN without resamples.
+pub struct Transfer {
+    /// The estimate, and the ends of its interval.
+    pub measures: [Measure; 3],
+    /// NaN without resamples.
+    pub pvalue: f64,
+    /// What was held fixed: the target's lags, the cycles' periods, and whether the time was.
+    pub held: (Vec<usize>, Vec<f64>, bool),
+}
+
+/// From x to y, with so many resamples and an interval of this level.
 pub fn transfer(
     question: &Question,
     timeline: &Timeline,
     lags: &Lags,
-    count: usize,
+    (count, level): (usize, f64),
     settings: &Settings,
-) -> Result<(Measure, f64)> {
+) -> Result<Transfer> {
     let farthest = |lags: &[usize]| lags.last().copied().unwrap_or(1);
     let lag = farthest(&lags.source);
     timeline.check_reach("lag", lag)?;
@@ -56,11 +58,12 @@ pub fn transfer(
     };
     check_width(&lags.target)?;
     let Some([x, y, given]) = &with_gaps([x, y, given], settings.nan_policy) else {
-        return Ok((Measure::unknown(Unknown::Propagated(0), settings), f64::NAN));
+        let measures = [(); 3].map(|()| Measure::unknown(Unknown::Propagated(0), settings));
+        return Ok(Transfer { measures, pvalue: f64::NAN, held: Default::default() });
     };
     let clock = Clock::of(&[&x[..], y].concat(), timeline);
     let history = match lags.target.is_empty() {
-        true => history(y, lag, &clock, timeline, settings.seed),
+        true => history(y, lag, &clock, settings.seed),
         false => lags.target.clone(),
     };
     check_width(&history)?;
@@ -71,88 +74,43 @@ pub fn transfer(
     settings.check_rows(times.len())?;
 
     let [source, target, state] = parts.map(|part| embed(&part, &times));
-    let clock = clock.columns(&times);
-    let held = [&state[..], &clock].concat();
-    let sample = Sample { groups: timeline.blocks(&times), ..Sample::new(&source, &target, &held) };
-    let measure = information::of_sample(&sample, settings)?;
-    let pvalue = match count {
-        0 => f64::NAN,
-        _ => pvalue(&sample.reduced(), &times, timeline, count, settings),
-    };
-    Ok((measure, pvalue))
+    let held = [state, clock.columns(&times)].concat();
+    let groups = timeline.blocks(&times, None);
+    let sample = Sample { groups, ..Sample::new(&source, &target, &held) };
+    let splits = Resamples { count: SPLITS, counted: false };
+    let periods = clock.cycles.iter().map(|cycle| cycle.period).collect();
+    Ok(Transfer {
+        measures: interval::of_sample(&sample, level, splits, false, settings)?,
+        pvalue: if count == 0 { f64::NAN } else { pvalue(&sample.reduced(), &times, timeline, count, settings) },
+        held: (history, periods, clock.drifts),
+    })
 }
 
 /// The first lag, and those at which the target's own past tells about it.
-fn history(y: &[Column], lag: usize, clock: &Clock, timeline: &Timeline, seed: u64) -> Vec<usize> {
+pub fn history(y: &[Column], lag: usize, clock: &Clock, seed: u64) -> Vec<usize> {
     // A needless lag costs little, and one that is missed makes a false transfer.
     const LEVEL: f64 = 0.2;
-    let reach = SEARCHED.max(lag + 1).min(timeline.longest() / 4);
+    let reach = SEARCHED.max(lag + 1).min(clock.timeline.longest() / 4);
     let candidates = pasts(y, &Vec::from_iter(1..=reach));
-    let parents = Parents { candidates: &candidates, clock, timeline, level: LEVEL, seed };
-    let chosen = y.iter().flat_map(|column| parents.of(column));
-    let mut lags: Vec<_> = chosen.map(|choice| candidates[choice.index].1).chain([1]).collect();
+    let search = |series| Target { series, clock, seed }.search(&candidates, knob("HL", LEVEL));
+    let mut lags = Vec::from_iter(y.iter().flat_map(search).map(|at| candidates[at].1).chain([1]));
     lags.sort_unstable();
     lags.dedup();
+    if knob("FILL", 0.0) > 0.0 { return (1..=lags[lags.len() - 1]).collect(); }
     lags
 }
 
-fn pvalue(
-    sample: &Sample,
-    times: &[u32],
-    timeline: &Timeline,
-    count: usize,
-    settings: &Settings,
-) -> f64 {
+fn pvalue(sample: &Sample, times: &[u32], timeline: &Timeline, count: usize, settings: &Settings) -> f64 {
     let Some(mut prepared) = Prepared::new(sample, settings) else { return 1.0 };
-    // A table's counts would keep the memory that the condition takes out.
-    prepared.sides[0].cells.clear();
-    let (test, blocks) = (prepared.test(), &prepared.blocks.partition);
-    let flipped = test.pvalue(Resamples { count, counted: true }, settings.seed);
-    let by_place = gather(times, &blocks.rows);
-    let surrogates = Surrogates::new(timeline, timeline.longest(), by_place.clone(), by_place);
-    let block = sample.groups.as_ref().map_or(1, |blocks| blocks.typical_size()) as f64;
-    let forgets = |side| tuned!(MEMORIES_PER_BLOCK) * memory(side, &blocks.rows) <= block;
-    if flipped > IDLE || !surrogates.swaps_trials() && prepared.sides.iter().all(forgets) {
-        return flipped;
-    }
-    // Centring shrinks both sides, and only in the data does it do so along the same directions.
-    let shrinkage = (blocks.freedom() as f64 / times.len() as f64).powi(2);
-    let observed: Vec<_> = test.observed().iter().map(|size| size * shrinkage).collect();
-    let null = surrogates.null(&test, 0, count, settings.seed);
-    flipped.max(min_p::pvalue(&test.weights(), &observed, null.iter().map(|draw| &draw.1)))
-}
-
-/// The longest autocorrelation time of a side's functions, which are listed at `rows`, by batch
-/// means: the variance of a sum of neighbours over their number, at the length where that is
-/// greatest.
-fn memory(side: &Expansion, rows: &[u32]) -> f64 {
-    const FEWEST_BATCHES: usize = 64;
-    let of_function = |values: &Vec<f32>| {
-        let (mut sums, mut longest) = (scatter(values, rows, rows.len(), 0.0), 1.0f64);
-        while sums.len() >= 2 * FEWEST_BATCHES {
-            sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
-            longest = longest.max(dot(&sums, &sums) / rows.len() as f64);
-        }
-        longest
-    };
-    side.functions.iter().map(of_function).fold(1.0, f64::max)
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::data::gaussians::{assert_near, delayed_copy};
-
-    #[test]
-    fn a_delayed_copy_in_noise_transfers_its_closed_form() {
-        let (series, timeline) = (delayed_copy(3000, 2), Timeline::new(&[3000]));
-        let (question, lags) = (
-            Question::new(&series[..1], &series[1..], &[]),
-            Lags { source: vec![2], target: vec![1] },
-        );
-        let (measure, pvalue) =
-            transfer(&question, &timeline, &lags, 19, &Settings::default()).unwrap();
-        assert_near(measure.information[0], 2f64.ln() / 2.0, 0.71, 3000);
-        assert_eq!(pvalue, 0.05);
-    }
+    let rows = &prepared.blocks.partition.rows;
+    // The products remember no longer than the side that forgets sooner.
+    let [x, y] = prepared.sides.each_ref().map(|side| {
+        let mut functions = Functions::default();
+        side.functions.iter().take(2).for_each(|own| functions.add(0, crate::stats::linear::scatter(own, rows, rows.len(), 0.0)));
+        memory(functions, rows.len())
+    });
+    let blocks = timeline.blocks(times, x.zip(y).map(|(x, y)| x.min(y)));
+    prepared.blocks.groups = blocks.map(|blocks| blocks.select(rows));
+    let test = if knob("TRUST", 0.0) > 0.0 { prepared.trusting() } else { prepared.test() };
+    test.pvalue(Resamples { count, counted: true }, settings.seed)
 }

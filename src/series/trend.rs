@@ -1,14 +1,13 @@
 //! The slow course of a series. Two series that each drift look related, and shifting one does not
 //! make up for it, since a shifted drift is another shape.
 
-use std::f32::consts::PI;
-
 use crate::data::{Column, MIN_ROWS, NormalScores, complete_rows, distinct, select};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
+use crate::learn::Feature;
 use crate::runtime::tuning::tuned;
-use crate::stats::basis::Basis;
-use crate::stats::linear::{Span, dot, standardized};
+use crate::stats::basis::{Basis, cos_pi};
+use crate::stats::linear::{Span, dot, product, standardized};
 
 /// The slow course has this many half-periods at most, and one for so many rows.
 const WAVES: usize = 8;
@@ -93,6 +92,34 @@ impl Series {
     }
 }
 
+/// Whether a column follows a line or a parabola in time more closely than a random walk would.
+///
+/// A walk's k-th cosine transform is Gaussian with a deviation in proportion to 1 / k, and apart from
+/// the others. So the slowest few, times k, give an exact F test. Noise only makes it more cautious.
+pub fn outruns_a_walk(column: &Column) -> bool {
+    const TRANSFORMS: usize = 12;
+    const LEVEL: f64 = 0.01;
+    let times = times(std::slice::from_ref(column));
+    if times.len() < 2 * TRANSFORMS {
+        return false;
+    }
+    let shares = Vec::from_iter(shares(&times));
+    let wave = |k: usize| Vec::from_iter(shares.iter().map(|share| k as f32 * cos_pi(share * k as f32)));
+    let waves = Vec::from_iter((1..=TRANSFORMS).map(wave));
+    let transformed = |values: Vec<f32>| {
+        let values = standardized(values);
+        Vec::from_iter(waves.iter().map(|wave| (dot(wave, &values) / values.len() as f64) as f32))
+    };
+    let curves = Span::from_iter([shares.clone(), product(&shares, &shares)].map(transformed));
+    let feature = Feature::new(&column.select(&times));
+    let pvalue = |term| {
+        let all = transformed(feature.basis.all(term));
+        let left = curves.residuals(all.clone());
+        (dot(&left, &left) / dot(&all, &all)).powf((TRANSFORMS - 2) as f64 / 2.0)
+    };
+    feature.factors().any(|term| pvalue(term) * feature.linear.len() as f64 <= LEVEL)
+}
+
 /// The autocorrelation time of steadied series, at most.
 pub fn memory(sides: [&Option<Expansion>; 2]) -> f64 {
     let steps = |side: &Expansion| {
@@ -141,14 +168,18 @@ fn slow_shapes(n: usize) -> usize {
     2 + WAVES.min(n / ROWS_PER_WAVE)
 }
 
+/// How far along each of these ascending times is, from 0 to 1.
+fn shares(times: &[u32]) -> impl Iterator<Item = f32> {
+    let span = (times[times.len() - 1] - times[0] + 1) as f32;
+    times.iter().map(move |time| ((time - times[0]) as f32 + 0.5) / span)
+}
+
 /// At ascending times, the slowest functions of time: itself, its normal score, and then cosines.
 fn shapes(times: &[u32], count: usize) -> Span {
-    let span = (times[times.len() - 1] - times[0] + 1) as f32;
-    let shares = || times.iter().map(|time| ((time - times[0]) as f32 + 0.5) / span);
     let shape = |at: usize| match at {
-        0 => shares().collect(),
+        0 => shares(times).collect(),
         1 => NormalScores::new(times.len()).by_rank.to_vec(),
-        _ => shares().map(|share| (PI * share * (at - 1) as f32).cos()).collect(),
+        _ => shares(times).map(|share| cos_pi(share * (at - 1) as f32)).collect(),
     };
     (0..count).map(shape).map(standardized).collect()
 }

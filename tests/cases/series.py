@@ -134,3 +134,66 @@ _BENDS: list[Callable[[Any], Any]] = [
 
 def links_of(found: Any) -> set[Link]:
     return {*zip(*(list(found[key]) for key in ("source", "target", "lag")), strict=True)}
+
+
+def within_steps(rng: Generator, kind: str, width: int, n: int) -> tuple[Any, set[Link]]:
+    """Series with memory and 1.5 parents each on average, of which half act within the step and
+    the others at lags up to 3. If the kind is "curved", half of the links have a bend."""
+    order, links = rng.permutation(width), set()
+    while len(links) < 1.5 * width:
+        first, second = rng.choice(width, 2, replace=False)
+        lag = int(rng.choice([0, 0, 0, 1, 2, 3]))
+        # Links that follow one order can't feed back without bound.
+        links.add((int(order[min(first, second)]), int(order[max(first, second)]), lag))
+    values, memories = rng.normal(size=(width, n + 200)), rng.uniform(0.2, 0.9, width)
+    for own in order:
+        for source, _, lag in sorted(link for link in links if link[1] == own):
+            cause = np.roll(values[source], lag)
+            if kind == "curved" and rng.random() < 0.5:
+                cause = _BENDS[rng.integers(len(_BENDS))](cause / cause.std())
+            values[own] += rng.choice([-1, 1]) * rng.uniform(0.2, 0.5) * (cause - cause.mean())
+        values[own] = autoregressive(values[own], memories[own])
+    return values[:, 200:].T, links | {(own, own, 1) for own in range(width)}
+
+
+def blurred(rng: Generator, width: int, n: int) -> tuple[Any, set[Link]]:
+    """A fast linear system as a brain scan sees it: under a gamma window of some 6 seconds, read
+    every 2 seconds with noise. Each series drives the next, and one in five also a later one."""
+    order, ticks = rng.permutation(width), 20
+    pairs = {(at, at + 1) for at in range(width - 1)} | {(a, a + 4) for a in range(0, width - 4, 5)}
+    fast = rng.normal(size=(width, (n + 20) * ticks))
+    for own in range(width):
+        for source in sorted(a for a, b in pairs if b == own):
+            fast[own, 1:] += rng.uniform(0.3, 0.6) * fast[source, :-1] / 2
+        fast[own] = autoregressive(fast[own], 0.5)
+    seconds = np.arange(0, 20, 2 / ticks)
+    seen = [lfilter(seconds**5 * np.exp(-seconds / rng.uniform(0.9, 1.1)), 1, own) for own in fast]
+    slow = np.array(seen)[:, 20 * ticks :: ticks].T
+    slow = slow / slow.std(axis=0) + 0.2 * rng.normal(size=slow.shape)
+    return slow[:, np.argsort(order)], {(int(order[a]), int(order[b]), 0) for a, b in pairs}
+
+
+def ringing(rng: Generator, order: int, n: int) -> Any:
+    """Two autoregressions of this order, with poles at random. The first drives the second."""
+
+    def filtered(drive: Any) -> Any:
+        poles = rng.uniform(0.6, 0.97, order // 2) * np.exp(1j * rng.uniform(0.1, 3, order // 2))
+        poles = [*poles, *poles.conj(), *rng.uniform(-0.9, 0.9, order % 2)]
+        return lfilter([1], np.poly(poles).real, drive)
+
+    first = filtered(rng.normal(size=n + 300))
+    second = filtered(rng.normal(size=n + 300) + 0.5 * np.roll(first, 1) / first.std())
+    return first[300:], second[300:]
+
+
+def van_der_pol(rng: Generator, n: int) -> Any:
+    """The positions of two noisy oscillators, of which the first pulls the second. A step is 0.5,
+    in 25 of Euler's."""
+    (x, y), (u, v), record = rng.normal(size=2), (0.0, 0.0), []
+    for kicks in 0.07 * rng.normal(size=(n + 100, 25, 2)):
+        for a, b in kicks.tolist():
+            u += 0.02 * ((1 - x * x) * u - x) + a
+            v += 0.02 * ((1 - y * y) * v - 1.5 * y + 0.4 * x) + b
+            x, y = x + 0.02 * u, y + 0.02 * v
+        record.append((x, y))
+    return np.array(record[100:]).T

@@ -79,7 +79,9 @@ def associations(
 
     `shape` is "rising", "falling", "curved", "spread" or "by label", and empty where `adjusted` is
     above 0.05. It is "gaps", "equal values" or "recurring values" where those carry most of the
-    information. `plain_score` is then the score without them, and otherwise NaN.
+    information. `plain_score` is then the score without them, and otherwise NaN. It is "through
+    time", whatever the p-value, where both columns follow a trend or the same cycle, and nothing is
+    left given that.
 
     Examples
     --------
@@ -122,9 +124,12 @@ def associations(
     order = np.lexsort((-info, -score))[:count]
     tests = {name: getattr(found, name)[cells] for name in ("n", "pvalue", "adjusted")}
     rows = None if time is False else order_in_time(asked.firsts[0], times, question.groups)
+    through_time = np.zeros(len(x), bool)
     if rows is not None:
         places = x if target is not None else x * width + y
-        tests |= allow_for_memory(question, rows, places, tests["pvalue"], options)
+        tests["pvalue"], tests["adjusted"], through_time = allow_for_memory(
+            question, rows, places, tests["pvalue"], options
+        )
     if target is None:
         # A pair that the screen passed over counts as a test with a p-value of 1.
         share = len(cells) / max(width * (width - 1) // 2, 1)
@@ -136,6 +141,7 @@ def associations(
     kept |= shapes(
         asked, x[order], y[order], found.info[cells[order], 0], kept["adjusted"], options
     )
+    kept["shape"][through_time[order] & np.isnan(kept["plain_score"])] = "through time"
     return asked.firsts[0].like_rows(kept)
 
 

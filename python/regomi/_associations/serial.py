@@ -7,11 +7,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._input.calendar import is_time_index
+from regomi._input.calendar import index_times
 from regomi._input.columns import Column
 from regomi._input.options import Floats, Options
 from regomi._input.questions import Question, by_name, one_column
 from regomi._input.samples import Sample, read_together
+from regomi._shapes import FALSE_DISCOVERIES
 
 
 def read_time(
@@ -47,21 +48,25 @@ def order_in_time(table: Sample, times: Sample | None, groups: list[Column]) -> 
     labels = [column.dense() for column in groups]
     if times is not None:
         return np.lexsort([times.columns()[0].dense(), *labels])
-    index = table.index
-    if not is_time_index(index) or index.nunique() < 2:
+    if (index := index_times(table.index)) is None:
         return None
-    order = np.lexsort([np.arange(table.rows), *labels])
+    column, order = index.column(), np.lexsort([np.arange(table.rows), *labels])
+    known = order[~column.gaps()[order]]
+    keys = column.dense()[known]
     # A panel is in order if each of its groups is.
-    is_inside = np.diff(labels[0][order]) == 0 if labels else slice(None)
-    moves = np.diff(index.asi8[order][np.asarray(~index.isna())[order] | bool(labels)])[is_inside]
-    return order if (moves >= 0).all() or (moves <= 0).all() else None
+    is_inside = np.diff(labels[0][known]) == 0 if labels else slice(None)
+    rises, falls = (keys[1:] > keys[:-1])[is_inside], (keys[1:] < keys[:-1])[is_inside]
+    if rises.any() == falls.any():
+        return None
+    return order if rises.any() else order[::-1]
 
 
 def allow_for_memory(
     question: Question, order: Any, cells: NDArray[Any], pvalues: Floats, options: Options
-) -> dict[str, Floats]:
-    """`pvalue` and `adjusted` for these cells of the question's table, from the plain `pvalues`."""
-    found = _core.serial_pvalues(
-        question.at(order), cells.astype(np.int64), pvalues, options, options.runner()
+) -> tuple[Floats, Floats, NDArray[np.bool_]]:
+    """For these cells of the question's table, from their plain `pvalues`: the p-values, the
+    adjusted ones, and which cells are linked through time."""
+    places, runner = cells.astype(np.int64), options.runner()
+    return _core.serial_pvalues(
+        question.at(order), places, pvalues, FALSE_DISCOVERIES, options, runner
     )
-    return dict(zip(("pvalue", "adjusted"), found, strict=True))

@@ -43,7 +43,8 @@ def arrow_source(array: Any, name: str) -> Source:
         if len(floats.unique()) == len(values.unique()):
             return Source(name, floats.to_numpy(), present, originals=values)
     if pa.types.is_timestamp(kind):
-        values = values.cast(pa.timestamp(kind.unit))
+        moments = values.cast(pa.timestamp(kind.unit)).to_numpy(zero_copy_only=False)
+        return Source(name, moments, present, zone=kind.tz)
     return Source(name, values.to_numpy(zero_copy_only=False), present)
 
 

@@ -66,6 +66,8 @@ class Source(NamedTuple):
     """For a column of a sparse matrix, all of it. `values` are then the stored ones."""
     originals: Any = None
     """Where the values are codes, what each stands for, in its library's array."""
+    zone: Any = None
+    """Where the values are moments in UTC, the time zone that they came in, or its name."""
 
     def plain(self) -> NDArray[Any]:
         """`values`, with codes replaced by what they stand for."""

@@ -320,9 +320,9 @@ def _pandas_source(series: Any, name: str) -> Source:
     if isinstance(series.dtype, sys.modules["pandas"].PeriodDtype):
         with suppress(OverflowError, ValueError):  # The dates have a shorter range.
             return Source(name, np.asarray(values.to_timestamp()), present, originals=values)
-    if getattr(values, "tz", None) is not None:
+    if (zone := getattr(values, "tz", None)) is not None:
         values = values.tz_convert(None)
-    return Source(name, np.asarray(values), present)
+    return Source(name, np.asarray(values), present, zone=zone)
 
 
 def _narwhals_sample(frame: Any, name: str) -> Sample:
@@ -362,7 +362,7 @@ def _narwhals_source(series: Any, name: str) -> Source:
         return Source(name, floats.to_numpy(), present, originals=values)
     if kind in (nw.Int128, nw.UInt128):
         return Source(name, np.array(values.to_list(), object), present)
-    return Source(name, values.to_numpy(), present)
+    return Source(name, values.to_numpy(), present, zone=getattr(kind, "time_zone", None))
 
 
 def _label_codes(strings: Any) -> NDArray[Any]:

@@ -16,7 +16,6 @@ from regomi._input.samples import FEWEST_ROWS, Sample, read_together
 from regomi._report.restating import fingerprint, restatement, why_idle, why_numbering
 from regomi._report.variables import Variable
 from regomi._select import Selection, select
-from regomi._shapes import FALSE_DISCOVERIES
 
 _LIMIT = (2_000, "columns in a report")
 # The search fits a model at each step. So many rows show a gain of about 0.002 nats.
@@ -62,7 +61,7 @@ class Pairs:
     ) -> None:
         self.rows, self.variables = rows, variables
         self.nats = rows["info"] * (1 if base is None else np.log(base))
-        self.is_real = rows["adjusted"] <= FALSE_DISCOVERIES
+        self.is_real = rows["shape"] != ""
         is_plain = np.isnan(rows["plain_score"])
         self.strength: Floats = np.where(is_plain, rows["score"], rows["plain_score"])
         """The plain score where there is one, and else the score."""
@@ -208,7 +207,7 @@ class Findings:
         self.leaks += [
             Remark(pair.x, f"only numbers the rows, yet scores {pair.score:.2f}: their order tells")
             for pair in ranked(numbers)
-            if pair.adjusted <= FALSE_DISCOVERIES and pair.score >= _TELLING_ORDER
+            if pair.shape and pair.score >= _TELLING_ORDER
         ]
         leaking = {leak.subject for leak in self.leaks}
         if sound := [variable for variable in features if variable not in leaking]:

@@ -122,19 +122,23 @@ class Analysis:
         )
         self._results.draw(lambda: regomi.plot.gains(found, top=self._writing.top or 30))
 
-    def network(self, selection: Selection, max_lag: int, level: float) -> None:
+    def network(self, selection: Selection, min_lag: int, max_lag: int, level: float) -> None:
         [table] = self._read(
             lambda names, labels: [chosen_columns(selection, names, labels, fewest=1)]
         )
         table = pl.DataFrame([column for column in table if not column.dtype.is_temporal()])
         with self._results.progress("Searching") as progress:
             rows = regomi.series.network(
-                table, max_lag=max_lag, level=level, progress=progress, **self._keywords
+                table, min_lag=min_lag, max_lag=max_lag, level=level, progress=progress, **self._keywords
             )
         count = f"{rows.height:,} links" if rows.height != 1 else "1 link"
         footer = [f"{count} among {table.width:,} series. p allows for all that were possible."]
         headings = {"info": f"info ({self._unit})", "pvalue": "p"}
-        self._results.write(rows, lambda kept: (kept.rename(headings), footer))
+        if not rows["directed"].all():
+            footer.append("A link marked -- acts within the step, in a direction that is not known.")
+        mark = pl.when("directed").then(pl.lit("->")).otherwise(pl.lit("--")).alias("")
+        shown = "source", mark, "target", "lag", "info", "pvalue"
+        self._results.write(rows, lambda kept: (kept.select(shown).rename(headings), footer))
         self._results.draw(lambda: regomi.plot.network(rows, names=table.columns))
 
     def info(self, x: str, y: str, given: Sequence[str]) -> None:
@@ -275,10 +279,12 @@ class Analysis:
             )
             footer = [f"Given {', '.join(held.columns)}."] if held.width else []
             if "adjusted" in rows.columns and (tests := rows["adjusted"].count()):
-                is_noise = pl.col("adjusted") > FALSE_DISCOVERIES
+                is_noise = (pl.col("adjusted") > FALSE_DISCOVERIES) & (pl.col("shape") == "")
                 table = table.hstack(kept.select(pl.col("adjusted").alias("p")))
                 table = table.with_columns(shape=pl.Series(map(_shape, kept.iter_rows(named=True))))
                 footer += _about_noise(rows.filter(is_noise).height, pairs or tests)
+                if (kept["shape"] == "through time").any():
+                    footer.append("Through time: both follow a trend or a cycle, and share no more.")
                 if kept["plain_score"].count():
                     footer.append("In brackets is the score without those values or gaps.")
             if kept["score"].null_count():

@@ -141,6 +141,7 @@ def network(
     file: File = _STDIN,
     /,
     *,
+    min_lag: int = 0,
     max_lag: int = 5,
     level: float = 0.05,
     groups: str | None = None,
@@ -150,7 +151,7 @@ def network(
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
 ) -> None:
-    """Find which time series tell about the future of which.
+    """Find which time series tell about the present or the future of which.
 
     Each column is a series, and each row a step of time. Examples:
 
@@ -162,6 +163,8 @@ def network(
     file
         A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
         give -, for standard input.
+    min_lag
+        The fewest steps by which a source may lead. The default, 0, finds links within a step too.
     max_lag
         The most steps by which a source may lead. The default is 5.
     level
@@ -171,7 +174,8 @@ def network(
     """
     from regomi.cli._analyses import Analysis
 
-    Analysis(file, reading, writing, keywords, groups, timing).network(selection, max_lag, level)
+    analysis = Analysis(file, reading, writing, keywords, groups, timing)
+    analysis.network(selection, min_lag, max_lag, level)
 
 
 def info(

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Sequence
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -61,8 +62,9 @@ def lags(found: LaggedInfo, *, threshold: float = 0.01, ax: Axes | None = None) 
 def network(links: Any, *, names: Sequence[object] | None = None, ax: Axes | None = None) -> Axes:
     """Draws the result of `regomi.series.network`: the series in a ring, with arrows.
 
-    An arrow's width follows its links' information, and its label has their lags. A series is
-    filled if its own past tells about it. `names` lists the series to draw, in order.
+    An arrow's width follows its links' information, and its label has their lags. A link within
+    the step whose direction is not known is a dashed line. A series is filled if its own past tells
+    about it. `names` lists the series to draw, in order.
 
     >>> import numpy as np, regomi
     >>> x, noise = np.random.default_rng(0).normal(size=(2, 500))
@@ -74,9 +76,11 @@ def network(links: Any, *, names: Sequence[object] | None = None, ax: Axes | Non
         columns = [np.asarray(links[key]).tolist() for key in ("source", "target", "lag", "info")]
     except (KeyError, TypeError, IndexError):
         raise TypeError("links must be a result of regomi.series.network") from None
-    arrows: dict[tuple[Any, Any], dict[int, float]] = defaultdict(dict)
-    for source, target, lag, info in zip(*columns, strict=True):
-        arrows[source, target][lag] = info
+    is_there = "directed" in getattr(links, "column_names", links)
+    directed = np.asarray(links["directed"]).tolist() if is_there else repeat(True)
+    arrows: dict[tuple[Any, Any, bool], dict[int, float]] = defaultdict(dict)
+    for source, target, lag, info, is_directed in zip(*columns, directed, strict=False):
+        arrows[source, target, is_directed][lag] = info
     if names is None:
         names = sorted({*columns[0], *columns[1]}, key=lambda name: (str(type(name)), name))
     angles = np.pi / 2 - 2 * np.pi * np.arange(len(names)) / max(len(names), 1)
@@ -90,10 +94,11 @@ def network(links: Any, *, names: Sequence[object] | None = None, ax: Axes | Non
     ax = get_axes(ax, (min(6 + len(names) / 15, 16),) * 2)
     size = min(14, 500 / max(len(names), 1))
     for (name, place), angle in zip(places.items(), angles, strict=False):
-        ax.plot(*place, "o", ms=size, mec="0.25", mfc="0.25" if (name, name) in arrows else "white")
+        face = "0.25" if (name, name, True) in arrows else "white"
+        ax.plot(*place, "o", ms=size, mec="0.25", mfc=face)
         _name_node(ax, label(name, 24), place, angle, size, is_level=len(names) <= _LEVEL_NAMES)
     strongest = max((sum(found.values()) for found in between.values()), default=0) or 1
-    for (source, target), found in between.items():
+    for (source, target, is_directed), found in between.items():
         start, end, share = places[source], places[target], (sum(found.values()) / strongest) ** 0.5
         style: dict[str, Any] = {
             "lw": 0.6 + 2.6 * share,
@@ -101,17 +106,19 @@ def network(links: Any, *, names: Sequence[object] | None = None, ax: Axes | Non
             "color": "C0",
         }
         style |= {"shrinkA": size * 0.7, "shrinkB": size * 0.7, "mutation_scale": 13}
-        bend = f"arc3,rad={_BEND}"
-        ax.add_patch(FancyArrowPatch(start, end, arrowstyle="-|>", connectionstyle=bend, **style))
+        style |= {"arrowstyle": "-|>"} if is_directed else {"arrowstyle": "-", "linestyle": "--"}
+        bend = _BEND * is_directed
+        ax.add_patch(FancyArrowPatch(start, end, connectionstyle=f"arc3,rad={bend}", **style))
         if len(between) <= _LEGIBLE_ARROWS:
             # The point three fifths along the arc, since arrows cross most at their middles.
-            across = _BEND * (end - start)[::-1] * [1, -1]
+            across = bend * (end - start)[::-1] * [1, -1]
             x, y = 0.4 * start + 0.6 * end + 0.48 * across
             text, box = ", ".join(map(str, sorted(found))), {"fc": "white", "ec": "none", "pad": 1}
             ax.text(x, y, text, ha="center", va="center", fontsize=8, bbox=box, zorder=3)
     ax.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), aspect="equal")
     ax.set_axis_off()
     key = "Numbers are lags. " * (0 < len(between) <= _LEGIBLE_ARROWS)
+    key += "A dashed link has no known direction. " * any(not pair[2] for pair in between)
     key += "A filled series follows its own past." if arrows else "No links were found."
     ax.text(0.5, 0, key, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.4")
     return ax

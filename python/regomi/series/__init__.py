@@ -6,6 +6,6 @@ read: its absent steps are gaps. `groups` marks trials, and no lag crosses from 
 
 from regomi.series._lagged import LaggedInfo, lagged_info
 from regomi.series._network import network
-from regomi.series._transfer import transfer_entropy
+from regomi.series._transfer import TransferEntropy, transfer_entropy
 
-__all__ = ["LaggedInfo", "lagged_info", "network", "transfer_entropy"]
+__all__ = ["LaggedInfo", "TransferEntropy", "lagged_info", "network", "transfer_entropy"]

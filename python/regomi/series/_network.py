@@ -4,7 +4,6 @@ from concurrent.futures import Executor
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from regomi import _core
 from regomi._input.options import (
@@ -21,15 +20,16 @@ from regomi._input.questions import Question
 from regomi._input.samples import MAX_ROWS
 from regomi._run.executor import MAX_IN_FLIGHT, run_blocks
 from regomi._run.progress import reporting
-from regomi.series._recording import read
+from regomi.series._recording import read, stacked
 
-_Links = dict[str, NDArray[Any]]
+_KINDS = {"source": int, "target": int, "lag": int, "info": float, "pvalue": float, "directed": bool}
 
 
 @explained
 def network(
     table: Any,
     *,
+    min_lag: int = 0,
     max_lag: int = 5,
     level: float = 0.05,
     groups: Any = None,
@@ -41,15 +41,19 @@ def network(
     workers: int = -1,
     progress: bool | Report = False,
 ) -> Any:
-    """For each series, the past values of itself and of the others that tell about it.
+    """For each series, the past and present values of the others that tell about it, and its own.
 
-    They are chosen by the search of `regomi.select`, with trends, cycles and evoked responses held
-    fixed. A series that acts only through another of the table gets no link.
+    Trends, cycles and evoked responses are held fixed. A series that acts only through another of
+    the table gets no link.
 
     Parameters
     ----------
     table
-        An array or data frame of shape (steps, series).
+        An array or data frame of shape (steps, series), or an array or xarray of shape (trials,
+        steps, series).
+    min_lag
+        The fewest steps by which a source may lead. With 0, links within a step are sought too.
+        Above 1, the shorter lags from 1 on are still held fixed, but not listed.
     max_lag
         The most steps by which a source may lead.
     level
@@ -64,7 +68,8 @@ def network(
     -------
     One row for each link, the strongest first: a frame for a frame, and otherwise a dict of arrays.
     `source` and `target` are names or positions, and `lag` is in steps. `info` is what the link
-    adds to the target's other links. `pvalue` allows for all the links that were possible.
+    adds to the target's other links. `pvalue` allows for all the links that were possible. `directed`
+    is false for a link within the step whose direction the data does not settle.
 
     Examples
     --------
@@ -79,22 +84,24 @@ def network(
     """
     options = checked(locals())
     max_lag = integer("max_lag", max_lag, at_least=1, at_most=MAX_ROWS)
-    level = real("level", level, above=0, at_most=1)
+    min_lag = integer("min_lag", min_lag, at_least=0, at_most=max_lag)
+    search = (min_lag, max_lag), real("level", level, above=0, at_most=1)
+    table, groups, time = stacked(table, groups, time)
     question, trials, first = read({"table": table}, None, groups, time)
-    names, shared = first.names(), (question, trials, max_lag, level, options)
-    with reporting(progress, "series") as report:
-        if executor is None:
-            parts = [_links(list(range(len(names))), *shared, report)]
-        else:
+    names, suspects = first.names(), None
+    with reporting(progress, "steps") as report:
+        if executor is not None:
             # Each task holds the whole table, so they are few.
             blocks = np.array_split(np.arange(len(names)), min(len(names), MAX_IN_FLIGHT))
-            tasks = ((at, (block.tolist(), *shared)) for at, block in enumerate(blocks))
-            parts = []
-            for _, part in run_blocks(executor, _links, tasks):
-                parts.append(part)
+            tasks = enumerate((question, trials, search, at.tolist(), options) for at in blocks)
+            parts = {}
+            for at, part in run_blocks(executor, _suspects, tasks):
+                parts[at] = part
                 if report:
                     report(len(parts), len(blocks))
-    links = {key: np.concatenate([part[key] for part in parts]) for key in parts[0]}
+            suspects, report = [own for at in sorted(parts) for own in parts[at]], None
+        found = _core.network(question, trials, search, suspects, options, options.runner(report))
+    links = {key: np.array([link[key] for link in found], kind) for key, kind in _KINDS.items()}
     order = np.lexsort(
         [links[key] for key in ("lag", "source", "target", "pvalue")] + [-links["info"]]
     )
@@ -103,16 +110,7 @@ def network(
     return first.like_rows({key: values[order] for key, values in links.items()})
 
 
-def _links(
-    targets: list[int],
-    question: Question,
-    trials: list[int],
-    max_lag: int,
-    level: float,
-    options: Options,
-    report: Report | None = None,
-) -> _Links:
-    runner = options.runner(report)
-    found = _core.network(question, trials, targets, (max_lag, level), options, runner)
-    kinds = {"source": int, "target": int, "lag": int, "info": float, "pvalue": float}
-    return {key: np.array([link[key] for link in found], kind) for key, kind in kinds.items()}
+def _suspects(
+    question: Question, trials: list[int], search: Any, targets: list[int], options: Options
+) -> list[list[tuple[int, int]]]:
+    return _core.suspects(question, trials, search, targets, options, options.runner())

@@ -7,10 +7,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._associations.serial import read_time, whole
-from regomi._input.calendar import Steps, is_time_index, steps_of, steps_of_index
+from regomi._input.calendar import Steps, steps_of, steps_of_index
 from regomi._input.columns import MISSING_KEY, Column
 from regomi._input.questions import Question, ask
 from regomi._input.samples import GRAPH_LIMIT, Sample
+from regomi._input.samples import read as read_one
 
 # Two arrays that both have this many columns are likelier to hold trials than two sets.
 _LIKE_TRIALS = 4
@@ -48,13 +49,32 @@ def read(sides: Mapping[str, Any], given: Any, groups: Any, time: Any = None) ->
 
 
 def _steps(times: Sample | None, index: Any, time: Any) -> Steps | None:
-    if times is None:
-        is_read = time is not False and is_time_index(index)
-        return steps_of_index(index, "the time index") if is_read else None
-    values = times.sources[0].values
-    if values.dtype.kind not in "mMiuf" or times.sources[0].categories:
-        raise TypeError("time must hold dates, durations or numbers")
-    return steps_of(values, "time")
+    if times is not None:
+        return steps_of(times.sources[0])
+    return None if time is False else steps_of_index(index)
+
+
+def stacked(table: Any, groups: Any, time: Any) -> tuple[Any, Any, Any]:
+    """The same arguments with one trial after another, if the table is (trial, time, series)."""
+    if getattr(table, "ndim", None) != 3:
+        return table, groups, time
+    if groups is not None:
+        raise ValueError("the first axis of a table with 3 dimensions is the trial: leave out groups")
+    if hasattr(table, "dims"):
+        if "time" in table.dims:
+            first, last = (name for name in table.dims if name != "time")
+            table = table.transpose(first, "time", last)
+        if time is None:
+            time = steps_of_index(table.indexes.get(table.dims[1]))
+        elif isinstance(time, str):
+            time = table[time]
+    values = np.asanyarray(table)
+    trials, steps, width = values.shape
+    if time is not None and not isinstance(time, bool):
+        if np.shape(time) != (steps,):
+            raise ValueError(f"time must hold one time for each of a trial's {steps} steps")
+        time = np.tile(steps_of(read_one(time, "time").sources[0]), trials)
+    return values.reshape(trials * steps, width), np.arange(trials).repeat(steps), time
 
 
 def _trials(groups: list[Column], rows: int) -> Steps:

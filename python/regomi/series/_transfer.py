@@ -1,13 +1,14 @@
 """Transfer entropy."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, field
 from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
 
 from regomi import _core
-from regomi._inference import Significance
+from regomi._inference import ASIDE, Significance
 from regomi._input.options import (
     GraphName,
     Method,
@@ -20,11 +21,27 @@ from regomi._input.options import (
     choice,
     explained,
     integer,
+    real,
     resamples,
 )
 from regomi._input.samples import GRAPH_LIMIT, MAX_ROWS
 from regomi._run.progress import reporting
 from regomi.series._recording import read
+
+
+@dataclass(frozen=True)
+class TransferEntropy(Significance):
+    """A transfer entropy and its p-value, which unpack, and how they were found."""
+
+    low: Any = field(default=None, metadata=ASIDE)
+    high: Any = field(default=None, metadata=ASIDE)
+    """With `low`, the ends of the confidence interval."""
+    history: tuple[int, ...] = field(default=(), metadata=ASIDE)
+    """The lags of the target that were held fixed."""
+    cycles: tuple[float, ...] = field(default=(), metadata=ASIDE)
+    """The periods, in steps, of the cycles whose phase was held fixed."""
+    trend: bool = field(default=False, metadata=ASIDE)
+    """Whether the time itself was held fixed, because a series drifts."""
 
 
 @explained
@@ -33,10 +50,11 @@ def transfer_entropy(
     target: Any,
     *,
     lag: int = 1,
-    history: int | Iterable[int] | Literal["auto"] = 1,
+    history: int | Iterable[int] | Literal["auto"] = "auto",
     source_history: int | Iterable[int] = 1,
     given: Any = None,
     groups: Any = None,
+    level: float = 0.95,
     n_resamples: int = 999,
     alpha: float | Orders = 1.0,
     graph: GraphName = "knn",
@@ -50,7 +68,7 @@ def transfer_entropy(
     rng: Seed = 0,
     workers: int = -1,
     progress: bool | Report = False,
-) -> Significance:
+) -> TransferEntropy:
     """What the source's past says about the target, beyond what the target's own past does.
 
     This is I(source[t - lag]; target[t] | target[t - 1], ..., target[t - history]), after
@@ -73,13 +91,16 @@ def transfer_entropy(
     given
         Other series, which are held fixed at every lag from 1 to the farthest of either past.
     groups
-        Each row's trial. No lag crosses from one to the next, and the test swaps whole trials.
+        Each row's trial. No lag crosses from one to the next.
+    level
+        How often the interval should hold the truth.
     n_resamples
-        The number of surrogates. 0 gives the estimate alone, and a p-value of NaN.
+        The number of resamples in the test. 0 gives a p-value of NaN.
 
     Returns
     -------
-    `statistic`, the estimate, and `pvalue`.
+    `statistic`, the estimate, and `pvalue`. Beside them are the interval's `low` and `high`, the
+    number of rows `n`, and what was held fixed: `history`, `cycles` and `trend`.
 
     Examples
     --------
@@ -93,6 +114,7 @@ def transfer_entropy(
     """
     options = checked(locals())
     lag, count = integer("lag", lag, at_least=1), resamples(n_resamples)
+    asked = count, real("level", level, above=0, below=1)
     if lag > 1 and np.iterable(source_history):
         raise ValueError("a sequence in source_history holds the lags themselves: leave out lag")
     is_auto = isinstance(history, str) and choice("history", history, ["auto"])
@@ -103,8 +125,18 @@ def transfer_entropy(
     question, trials, _ = read({"source": source, "the target": target}, given, groups)
     with reporting(progress, "resamples") as report:
         runner = options.runner(report)
-        found = _core.transfer_entropy(question, trials, lags, count, options, runner)
-    return Significance(options.of(found, False), float(found.pvalue[0]), int(found.n[0]))
+        measures, held = _core.transfer_entropy(question, trials, lags, asked, options, runner)
+    (statistic, low, high), (lags_held, cycles, trend) = (options.of(m, False) for m in measures), held
+    return TransferEntropy(
+        statistic,
+        float(measures[0].pvalue[0]),
+        int(measures[0].n[0]),
+        low=low,
+        high=high,
+        history=tuple(lags_held),
+        cycles=tuple(cycles),
+        trend=trend,
+    )
 
 
 def _lags(name: str, wanted: Any, first: int = 1) -> list[int]:
