@@ -251,7 +251,7 @@ def test_a_series_against_itself_keeps_its_cycle():
 def test_an_index_is_read_by_its_calendar(index, share):
     kept = np.flatnonzero(np.random.default_rng(0).random(len(index)) >= share)
     shuffled = np.random.default_rng(1).permutation(kept)
-    assert steps_of_index(index[shuffled], "").tolist() == (shuffled - kept[0]).tolist()
+    assert steps_of_index(index[shuffled]).tolist() == (shuffled - kept[0]).tolist()
 
 
 def test_absent_steps_are_gaps():

@@ -153,6 +153,7 @@ def network(
     options: Options,
     runner: Runner,
 ) -> list[dict[str, float]]: ...
+def least_pvalues(question: Question, level: float, runner: Runner) -> _Floats: ...
 def serial_pvalues(
     table: Question,
     cells: NDArray[np.int64],

@@ -16,8 +16,8 @@ from regomi._input.options import (
     Report,
     Seed,
     checked,
+    confidence,
     explained,
-    real,
     resamples,
 )
 from regomi._input.questions import ask
@@ -189,8 +189,7 @@ def confidence_interval(
     True
     """
     options = checked(locals())
-    if real("level", level, above=0, at_most=1) == 1:
-        raise ValueError("level must be below 1")
+    level = confidence(level)
     count = resamples(n_resamples, at_least=1)
     questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT)
     with reporting(progress, "samples" if is_batch else "splits") as report:

@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from regomi import _core
+from regomi._associations.serial import allow_for_time, read_time
 from regomi._input.options import (
     Floats,
     NanPolicy,
@@ -48,6 +49,7 @@ def select(
     mode: Mode = "minimal",
     level: float = 0.05,
     groups: Any = None,
+    time: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -73,6 +75,9 @@ def select(
         that bears on the target, near-copies included. Those add nothing, so their gains are 0.
     level
         The chance of taking any feature that adds nothing.
+    time
+        Each row's time, or that column's name. By default an ordered time index is read, and False
+        turns that off. A feature is then not taken for a likeness that slow series have by chance.
     nan_policy
         "auto" makes a feature's gap a value of its own, and leaves out rows that lack the target.
         "omit" leaves out every row with a gap, and "value" none. "raise" refuses gaps.
@@ -94,16 +99,19 @@ def select(
     count = None if n_features is None else integer("n_features", n_features, at_least=1)
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
-    asked = ask({"table": table, "target": target}, None, groups, SET_LIMIT)
+    sides, times = read_time({"table": table, "target": target, "groups": groups}, time, SET_LIMIT)
+    groups = sides.pop("groups")
+    asked = ask(sides, None, groups, SET_LIMIT)
     if asked.is_batch:
         raise ValueError("table must have 1 or 2 dimensions, not 3")
+    question, least = allow_for_time(asked, times, time, level, options)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
-        found = _core.select(asked.questions[0], count, wants_all, level, options, runner)
+        found = _core.select(question, count, wants_all, level, options, runner)
     return Selection(
         features=asked.firsts[0].names()[found.places].tolist(),
         gains=options.in_unit(np.array(found.gains)[:, None]),
-        pvalues=np.array(found.pvalues),
+        pvalues=np.maximum(found.pvalues, least[found.places]),
         information=options.in_unit(np.array([found.information])),
         unit=options.unit,
     )

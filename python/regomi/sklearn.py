@@ -224,6 +224,7 @@ class InformationSelector(_Selector):
             mode=self.mode,
             level=self.level,
             groups=groups if groups is None else replace(read(groups, "groups"), index=None),
+            time=False,
             rng=keywords.get("rng", 0),
             workers=keywords["workers"],
         )

@@ -17,6 +17,7 @@ pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_function(wrap_pyfunction!(transfer_entropy, module)?)?;
     module.add_function(wrap_pyfunction!(suspects, module)?)?;
     module.add_function(wrap_pyfunction!(network, module)?)?;
+    module.add_function(wrap_pyfunction!(least_pvalues, module)?)?;
     module.add_function(wrap_pyfunction!(serial_pvalues, module)?)
 }
 
@@ -121,7 +122,20 @@ fn serial_pvalues<'py>(
         let table = table.prepared(has_target, &settings)?;
         let width = table.shape()[1];
         let pairs: Vec<_> = cells.iter().map(|cell| [cell / width, cell % width]).collect();
-        Ok((allow_for_memory(&table, &pairs, &mut pvalues, level, &settings), pvalues))
+        Ok((allow_for_memory(&table, &pairs, &mut pvalues, level), pvalues))
     })?;
     Ok((pvalues.into_pyarray(py), adjusted.into_pyarray(py), through_time.into_pyarray(py)))
+}
+
+/// For rows in the order of time: the least p-value that memory allows each feature of the target.
+#[pyfunction]
+fn least_pvalues<'py>(
+    py: Python<'py>,
+    question: QuestionArg<'py>,
+    level: f64,
+    runner: Runner,
+) -> PyResult<Floats<'py>> {
+    let copied = question.copy()?;
+    let least = move || Ok(copied.ask_with(false, |asked| series::least_pvalues(asked, level)));
+    Ok(runner.run(py, least)?.into_pyarray(py))
 }

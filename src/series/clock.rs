@@ -37,6 +37,11 @@ impl<'a> Clock<'a> {
         Self { timeline, drifts: outruns_a_walk(series), cycles }
     }
 
+    /// Whether there is a trend or a cycle.
+    pub fn is_set(&self) -> bool {
+        self.drifts || !self.cycles.is_empty()
+    }
+
     /// Whether both have a trend, or the same cycle.
     pub fn meets(&self, other: &Self) -> bool {
         let covers = |a: &Cycle, b: &Cycle| a.covers(b.period.recip());

@@ -8,6 +8,7 @@ mod cycle;
 mod family;
 mod lagged;
 mod network;
+mod record;
 mod serial;
 mod spectrum;
 mod surrogates;
@@ -17,7 +18,7 @@ mod trend;
 
 pub use lagged::{LaggedInfo, lagged};
 pub use network::{Link, Network, Node};
-pub use serial::allow_for_memory;
+pub use serial::{allow_for_memory, least_pvalues};
 pub use timeline::Timeline;
 pub use transfer::{Lags, Transfer, transfer};
 

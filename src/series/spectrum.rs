@@ -41,13 +41,8 @@ pub fn functions(series: &Column, most: usize) -> Vec<Vec<f32>> {
     if times.len() < MIN_ROWS || known.is_constant() {
         return Vec::new();
     }
-    at_times(Functions::of_columns(&[known]), &times, series.len(), most)
-}
-
-/// The same for any functions, which are listed at these `times` of so many `steps`.
-pub fn at_times(functions: Functions, times: &[u32], steps: usize, most: usize) -> Vec<Vec<f32>> {
-    let all = functions.expand(&Blocks::whole(times.len())).functions;
-    all.iter().take(most).map(|values| scatter(values, times, steps, f32::NAN)).collect()
+    let all = Functions::of_columns(&[known]).expand(&Blocks::whole(times.len())).functions;
+    all.iter().take(most).map(|values| scatter(values, &times, series.len(), f32::NAN)).collect()
 }
 
 #[cfg(test)]

@@ -50,9 +50,12 @@ impl Series {
     /// Whether it drifts even given its last value, as a trend under noise does and a random walk
     /// does not.
     pub fn has_trend(&self) -> bool {
-        let innovations = |values| [vec![0.0], prewhitened(&standardized(values))].concat();
+        let whitened = |values| {
+            let values = standardized(values);
+            [vec![0.0], innovations(&values[1..], &values)].concat()
+        };
         let mut drifting = self.columns.iter().filter(|(_, drift)| drift.is_some());
-        drifting.any(|(column, _)| drift(column, &self.times, innovations).is_some())
+        drifting.any(|(column, _)| drift(column, &self.times, whitened).is_some())
     }
 
     /// How much of a squared correlation's variance the slow course may hold.
@@ -154,14 +157,15 @@ fn drift(column: &Column, times: &[u32], filter: fn(Vec<f32>) -> Vec<f32>) -> Op
     basis.linear().into_iter().chain(basis.cosines(2)).find_map(judged)
 }
 
-/// The residuals of a first-order autoregression. They are NaN next to a gap.
-pub fn prewhitened(values: &[f32]) -> Vec<f32> {
-    let known = values.windows(2).filter(|pair| !(pair[0] + pair[1]).is_nan());
-    let (shared, squares) = known.fold((0.0, 1e-12), |(shared, squares), pair| {
-        (shared + f64::from(pair[0] * pair[1]), squares + f64::from(pair[0] * pair[0]))
+/// The residuals of a first-order autoregression, of the values `now` on the `last`. They are NaN
+/// where either is.
+pub fn innovations(now: &[f32], last: &[f32]) -> Vec<f32> {
+    let known = now.iter().zip(last).filter(|&(now, last)| !(now + last).is_nan());
+    let (shared, squares) = known.fold((0.0, 1e-12), |(shared, squares), (now, last)| {
+        (shared + f64::from(now * last), squares + f64::from(last * last))
     });
     let slope = (shared / squares) as f32;
-    values.windows(2).map(|pair| pair[1] - slope * pair[0]).collect()
+    now.iter().zip(last).map(|(now, last)| now - slope * last).collect()
 }
 
 fn slow_shapes(n: usize) -> usize {
@@ -202,6 +206,6 @@ mod tests {
 
     #[test]
     fn a_geometric_decay_has_no_innovations() {
-        assert!(prewhitened(&[8.0, 4.0, 2.0, 1.0]).iter().all(|left| left.abs() < 1e-6));
+        assert!(innovations(&[4.0, 2.0, 1.0], &[8.0, 4.0, 2.0]).iter().all(|left| left.abs() < 1e-6));
     }
 }

@@ -10,7 +10,7 @@ from regomi import _core
 from regomi._input.calendar import index_times
 from regomi._input.columns import Column
 from regomi._input.options import Floats, Options
-from regomi._input.questions import Question, by_name, one_column
+from regomi._input.questions import Asked, Question, by_name, one_column
 from regomi._input.samples import Sample, read_together
 from regomi._shapes import FALSE_DISCOVERIES
 
@@ -70,3 +70,22 @@ def allow_for_memory(
     return _core.serial_pvalues(
         question.at(order), places, pvalues, FALSE_DISCOVERIES, options, runner
     )
+
+
+def allow_for_time(
+    asked: Asked, times: Sample | None, time: Any, level: float, options: Options
+) -> tuple[Question, Floats]:
+    """A question of features and a target, in which any feature is blank that only memory links to
+    the target. Also gives the least p-value that memory allows each.
+
+    `times` is what `read_time` made of `time`.
+    """
+    [question], table = asked.questions, asked.firsts[0]
+    order = None if time is False else order_in_time(table, times, question.groups)
+    if order is None:
+        return question, np.zeros(len(question.x))
+    least = _core.least_pvalues(question.at(order), level, options.runner())
+    blank = np.zeros(table.rows)
+    pairs = zip(question.x, least, strict=True)
+    x = [own if pvalue <= level else Column(own.name, blank, False) for own, pvalue in pairs]
+    return question._replace(x=x), least

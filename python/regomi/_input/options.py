@@ -210,6 +210,13 @@ def real(name: str, value: Any, *, above: float, at_most: float = math.inf) -> f
     return float(value)
 
 
+def confidence(level: Any) -> float:
+    """The `level` of an interval."""
+    if real("level", level, above=0, at_most=1) == 1:
+        raise ValueError("level must be below 1")
+    return float(level)
+
+
 def choice(name: str, value: Any, choices: Sequence[str]) -> Any:
     if not isinstance(value, str) or value not in choices:
         raise ValueError(f"{name} must be one of {', '.join(map(repr, choices))}, not {value!r}")

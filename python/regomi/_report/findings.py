@@ -150,9 +150,8 @@ class Findings:
         self.groups = len(Variable("", labels.sources[0]).counts) if grouping else 0
         self._keywords["groups"] = labels if grouping else None
         self._time = False if time is False else times
-        self.is_series = (
-            time is not False and order_in_time(self._table, times, grouping) is not None
-        )
+        self._order = None if time is False else order_in_time(self._table, times, grouping)
+        self.is_series = self._order is not None
 
     def _sort_out(self) -> tuple[list[Variable], list[Variable]]:
         """The features worth measuring, and those that number the rows."""
@@ -218,7 +217,8 @@ class Findings:
                 self.searched = len(rows)
             table, goal = self._sample(sound).at(rows), self._sample([target]).at(rows)
             groups = self._keywords["groups"] and self._keywords["groups"].at(rows)
-            self.selection = select(table, goal, **{**self._keywords, "groups": groups})
+            time = False if self._order is None else np.argsort(self._order)[rows]
+            self.selection = select(table, goal, time=time, **{**self._keywords, "groups": groups})
             self.selected = [sound[at] for at in self.selection.features]
 
 

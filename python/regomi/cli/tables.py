@@ -104,6 +104,7 @@ def select(
     level: float = 0.05,
     groups: str | None = None,
     selection: Selection = _SELECTION,
+    timing: Timing = _TIMING,
     writing: Writing = _WRITING,
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
@@ -133,7 +134,7 @@ def select(
     """
     from regomi.cli._analyses import Analysis
 
-    analysis = Analysis(file, reading, writing, keywords, groups)
+    analysis = Analysis(file, reading, writing, keywords, groups, timing)
     analysis.select(target, selection, n_features=n_features, mode=mode, level=level)
 
 

@@ -19,9 +19,9 @@ from regomi._input.options import (
     Seed,
     checked,
     choice,
+    confidence,
     explained,
     integer,
-    real,
     resamples,
 )
 from regomi._input.samples import GRAPH_LIMIT, MAX_ROWS
@@ -114,7 +114,7 @@ def transfer_entropy(
     """
     options = checked(locals())
     lag, count = integer("lag", lag, at_least=1), resamples(n_resamples)
-    asked = count, real("level", level, above=0, below=1)
+    asked = count, confidence(level)
     if lag > 1 and np.iterable(source_history):
         raise ValueError("a sequence in source_history holds the lags themselves: leave out lag")
     is_auto = isinstance(history, str) and choice("history", history, ["auto"])
