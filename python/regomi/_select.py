@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from regomi import _core
-from regomi._associations.serial import allow_for_time, read_time
+from regomi._associations.serial import allow_for_time, ask_in_time
 from regomi._input.options import (
     Floats,
     NanPolicy,
@@ -18,7 +18,6 @@ from regomi._input.options import (
     integer,
     real,
 )
-from regomi._input.questions import ask
 from regomi._input.samples import SET_LIMIT
 from regomi._run.progress import reporting
 
@@ -49,6 +48,7 @@ def select(
     mode: Mode = "minimal",
     level: float = 0.05,
     groups: Any = None,
+    weights: Any = None,
     time: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -99,12 +99,9 @@ def select(
     count = None if n_features is None else integer("n_features", n_features, at_least=1)
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
-    sides, times = read_time({"table": table, "target": target, "groups": groups}, time, SET_LIMIT)
-    groups = sides.pop("groups")
-    asked = ask(sides, None, groups, SET_LIMIT)
-    if asked.is_batch:
-        raise ValueError("table must have 1 or 2 dimensions, not 3")
-    question, least = allow_for_time(asked, times, time, level, options)
+    sides = {"table": table, "target": target}
+    asked, order = ask_in_time(sides, None, groups, SET_LIMIT, weights, time)
+    question, least = allow_for_time(asked, order, level, options)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
         found = _core.select(question, count, wants_all, level, options, runner)

@@ -189,7 +189,7 @@ impl<'a> Network<'a> {
         for (target, own) in found.iter().enumerate() {
             for &((source, lag), info, [_, least]) in &own.members {
                 let back = seen(source, (target, 0)).filter(|_| lag == 0);
-                let surprise = back.map_or(least, |back| if knob("MIN", 0.0) > 0.0 { least.min(back[1]) } else { least.max(back[1]) });
+                let surprise = back.map_or(least, |back| least.min(back[1]));
                 if lag == 0 && back.is_none() && knob("AND", 0.0) > 0.0 { continue; }
                 let pvalue = best_of(self.tries(lag), surprise);
                 let link = Link { source, target, lag, info, pvalue, directed: lag > 0 };

@@ -61,7 +61,8 @@ pub fn transfer(
         let measures = [(); 3].map(|()| Measure::unknown(Unknown::Propagated(0), settings));
         return Ok(Transfer { measures, pvalue: f64::NAN, held: Default::default() });
     };
-    let clock = Clock::of(&[&x[..], y].concat(), timeline);
+    let mut clock = Clock::of(&[&x[..], y].concat(), timeline);
+    if knob("CYC", 1.0) == 0.0 { clock.cycles.clear(); }
     let history = match lags.target.is_empty() {
         true => history(y, lag, &clock, settings.seed),
         false => lags.target.clone(),
@@ -111,6 +112,7 @@ fn pvalue(sample: &Sample, times: &[u32], timeline: &Timeline, count: usize, set
     });
     let blocks = timeline.blocks(times, x.zip(y).map(|(x, y)| x.min(y)));
     prepared.blocks.groups = blocks.map(|blocks| blocks.select(rows));
+    if knob("DBG", 0.0) > 0.0 { eprintln!("   mem {x:.0?} {y:.0?} blocks {:?} closed {:.2e} trusting {:.2e} resampled {} {:?}", prepared.blocks.groups.as_ref().map(|g| g.len()), prepared.test().pvalue(Resamples::NONE, 0), prepared.trusting().pvalue(Resamples::NONE, 0), prepared.trusting().pvalue(Resamples { count, counted: false }, 0), prepared.allowance); }
     let test = if knob("TRUST", 0.0) > 0.0 { prepared.trusting() } else { prepared.test() };
     test.pvalue(Resamples { count, counted: true }, settings.seed)
 }

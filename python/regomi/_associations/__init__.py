@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._associations.serial import allow_for_memory, order_in_time, read_time
+from regomi._associations.serial import allow_for_memory, ask_in_time
 from regomi._associations.wide import is_wide, likeliest
 from regomi._input.options import (
     GraphName,
@@ -32,6 +32,7 @@ def associations(
     *,
     given: Any = None,
     groups: Any = None,
+    weights: Any = None,
     top: int | None = None,
     time: Any = None,
     executor: Executor | None = None,
@@ -61,7 +62,8 @@ def associations(
         A column or set to hold fixed in every pair, or names in `table`.
     top
         Keep only so many rows. A wide table's pairs are then screened, and only the likeliest are
-        estimated, unless there is a `target`, `given` or `groups`. It may have 200,000 columns.
+        estimated, unless there is a `target`, `given`, `groups` or `weights`. It may then
+        have 200,000 columns.
     executor
         Runs blocks of that screen elsewhere, such as on a cluster, with the same result.
     time
@@ -98,13 +100,9 @@ def associations(
         raise ValueError("associations takes one order alpha; pairwise_test takes several")
     count = None if top is None else integer("top", top, at_least=1)
     sides = {"table": table} if target is None else {"table": table, "target": target}
-    may_screen = count is not None and target is None and given is None and groups is None
+    may_screen = count is not None and all(own is None for own in (target, given, groups, weights))
     limit = WIDE_LIMIT if may_screen else MATRIX_LIMIT if target is None else NO_LIMIT
-    sides, times = read_time({**sides, "given": given, "groups": groups}, time, limit)
-    given, groups = sides.pop("given"), sides.pop("groups")
-    asked = ask(sides, given, groups, limit)
-    if asked.is_batch:
-        raise ValueError("table must have 1 or 2 dimensions, not 3")
+    asked, rows = ask_in_time(sides, given, groups, limit, weights, time)
     [question], names = asked.questions, asked.firsts[0].names()
     width = len(names)
     if count is not None and may_screen and is_wide(width, count):
@@ -123,7 +121,6 @@ def associations(
     info, score = options.in_unit(found.info[cells]), found.score[cells, 0]
     order = np.lexsort((-info, -score))[:count]
     tests = {name: getattr(found, name)[cells] for name in ("n", "pvalue", "adjusted")}
-    rows = None if time is False else order_in_time(asked.firsts[0], times, question.groups)
     through_time = np.zeros(len(x), bool)
     if rows is not None:
         places = x if target is not None else x * width + y

@@ -1,6 +1,7 @@
 """Tables whose rows have an order in time, and the p-values that allow for it."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,9 +11,32 @@ from regomi import _core
 from regomi._input.calendar import index_times
 from regomi._input.columns import Column
 from regomi._input.options import Floats, Options
-from regomi._input.questions import Asked, Question, by_name, one_column
+from regomi._input.questions import Asked, Question, ask, by_name, one_column
 from regomi._input.samples import Sample, read_together
 from regomi._shapes import FALSE_DISCOVERIES
+
+
+def ask_in_time(
+    sides: Mapping[str, Any],
+    given: Any,
+    groups: Any,
+    limit: tuple[int, str],
+    weights: Any,
+    time: Any,
+) -> tuple[Asked, Any]:
+    """`ask` for one table, and the `order_in_time` of its rows."""
+    others = {"given": given, "groups": groups, "weights": weights}
+    sides, times = read_time({**sides, **others}, time, limit)
+    given, groups, weights = map(sides.pop, others)
+    asked = ask(sides, given, groups, limit, weights)
+    if asked.is_batch:
+        raise ValueError("table must have 1 or 2 dimensions, not 3")
+    if time is False:
+        return asked, None
+    in_order = partial(order_in_time, asked.firsts[0], times, asked.questions[0].groups)
+    if weights is not None and (times is not None or in_order() is not None):
+        raise ValueError("weights can't be combined with an order in time: pass time=False")
+    return asked, in_order()
 
 
 def read_time(
@@ -73,19 +97,15 @@ def allow_for_memory(
 
 
 def allow_for_time(
-    asked: Asked, times: Sample | None, time: Any, level: float, options: Options
+    asked: Asked, order: Any, level: float, options: Options
 ) -> tuple[Question, Floats]:
-    """A question of features and a target, in which any feature is blank that only memory links to
-    the target. Also gives the least p-value that memory allows each.
-
-    `times` is what `read_time` made of `time`.
-    """
-    [question], table = asked.questions, asked.firsts[0]
-    order = None if time is False else order_in_time(table, times, question.groups)
+    """From what `ask_in_time` gave for features and a target: the question, in which any feature is
+    blank that only memory links to the target, and the least p-value that memory allows each."""
+    [question] = asked.questions
     if order is None:
         return question, np.zeros(len(question.x))
     least = _core.least_pvalues(question.at(order), level, options.runner())
-    blank = np.zeros(table.rows)
+    blank = np.zeros(len(order))
     pairs = zip(question.x, least, strict=True)
     x = [own if pvalue <= level else Column(own.name, blank, False) for own, pvalue in pairs]
     return question._replace(x=x), least
