@@ -136,7 +136,7 @@ def transfer_entropy(
     asked: tuple[int, float],
     options: Options,
     runner: Runner,
-) -> tuple[list[Measures], tuple[list[int], list[float], bool]]: ...
+) -> tuple[list[Measures], float, tuple[list[int], list[float], bool]]: ...
 def suspects(
     question: Question,
     trials: Sequence[int],

@@ -28,7 +28,7 @@ const SUMMARY_LENGTH: f32 = 1.5;
 pub struct Prepared {
     pub sides: [Expansion; 2],
     pub blocks: Blocks,
-    pub allowance: Allowance,
+    allowance: Allowance,
 }
 
 impl Prepared {

@@ -26,7 +26,13 @@ pub fn interval(
 ) -> Result<[Measure; 3]> {
     information::check_mutual(question, settings)?;
     match information::sample_of(question, settings) {
-        Ok(sample) => of_sample(&weights::with_copies(&sample, settings.seed), level, splits, required, settings),
+        Ok(sample) => of_sample(
+            &weights::with_copies(&sample, settings.seed),
+            level,
+            splits,
+            required,
+            settings,
+        ),
         Err(why) => Ok([(); 3].map(|()| Measure::unknown(why, settings))),
     }
 }
@@ -47,8 +53,7 @@ pub fn of_sample(
             let variance = |end: usize| links.iter().map(|link| link.variances()[end]).sum::<f64>();
             let deviations = vec![[0, 1].map(|end| variance(end).sqrt()); settings.orders.len()];
             let estimates = Route::Model(links).estimates(settings)?;
-            let read =
-                |own| Measure::new(Bounded::of(sample, estimates.clone()), sample.used, own);
+            let read = |own| Measure::new(Bounded::of(sample, estimates.clone()), sample.used, own);
             (deviations, units - 1, [settings, raw].map(read))
         }
         Route::Graph(plain) => {

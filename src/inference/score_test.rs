@@ -124,8 +124,10 @@ impl<'a> ScoreTest<'a> {
                     // Flips are symmetric, and can't show the skewness that weights give.
                     return self.deviate(a, b, &product(&x[a], &x[a])).powi(2);
                 }
-                let sum = if is_data { self.allowed(sum, a, b) } else { sum };
-                sum * sum / dot(totals, totals).max(1e-9)
+                // The totals are taken about the allowance, which the null expects of them.
+                let kept = if is_data { self.allowed(sum, a, b) } else { sum };
+                let expected = (sum * sum - kept * kept) / totals.len() as f64;
+                kept * kept / (dot(totals, totals) - expected).max(1e-9)
             }))
         };
         let units = totals.first().map_or(0, Vec::len);
@@ -208,8 +210,10 @@ impl<'a> ScoreTest<'a> {
     fn deviate(&self, a: usize, b: usize, squares: &[f32]) -> f64 {
         let (x, y) = (&self.sides[0].functions[a], &self.sides[1].functions[b]);
         let (sum, shuffled) = (dot(x, y), self.variances[(a, b)].max(1e-9));
-        let (variance, effect) =
-            (self.variance([a, b], sum, dot(squares, &self.y_squares[b]), 1.0), self.design_effect(x, y));
+        let (variance, effect) = (
+            self.variance([a, b], sum, dot(squares, &self.y_squares[b]), 1.0),
+            self.design_effect(x, y),
+        );
         let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
         let deviation = (variance * effect).sqrt();
         let mut z = self.allowed(sum, a, b) / deviation;

@@ -194,12 +194,13 @@ impl Condition {
         let path = folds.split(&Vec::from_iter(terms.take(MAX_AXES)), 2).rows;
         let mut partners = vec![0; path.len()];
         // Rows of one group share more than the model's error, so a neighbour is of the next group.
-        let groups = self.folds.groups.as_ref().filter(|_| crate::series::knob("NB", 1.0) > 0.0).map(|groups| {
+        let groups = self.folds.groups.as_ref().map(|groups| {
             let mut by_row = vec![0; path.len()];
             folds.rows.iter().zip(groups).for_each(|(&row, &group)| by_row[row as usize] = group);
             by_row
         });
-        let are_together = |a: &u32, b: &u32| groups.as_ref().is_some_and(|of| of[*a as usize] == of[*b as usize]);
+        let are_together =
+            |a: &u32, b: &u32| groups.as_ref().is_some_and(|of| of[*a as usize] == of[*b as usize]);
         let runs = path.chunk_by(are_together);
         for (run, next) in runs.clone().zip(runs.cycle().skip(1)) {
             for (&row, &next) in run.iter().zip(next.iter().cycle()) {
@@ -224,7 +225,6 @@ impl Condition {
         });
         let nearby = sums[0] / sums[1];
         let unlearned = nearby.max(0.0) + tuned!(LEFT) * (2.0 * rise.max(0.0)).exp_m1();
-        if crate::series::knob("DBG", 0.0) > 0.0 { eprintln!("   score {:.2} nearby {nearby:.2} rise {rise:.3} rich {}", model.smooth_score, model.is_intricate()); }
         Adjusted { column: column.clone(), models: [model, earlier], unlearned }
     }
 

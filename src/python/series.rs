@@ -7,7 +7,9 @@ use pyo3::prelude::*;
 use super::batch::{Measures, QuestionArg};
 use super::columns::Options;
 use super::convert::{Runner, copy};
-use crate::series::{self, LaggedInfo, Lags, Link, Network, Node, Timeline, Transfer, allow_for_memory};
+use crate::series::{
+    self, LaggedInfo, Lags, Link, Network, Node, Timeline, Transfer, allow_for_memory,
+};
 
 type Floats<'py> = Bound<'py, PyArray1<f64>>;
 type Held = (Vec<usize>, Vec<f64>, bool);
@@ -42,7 +44,8 @@ fn lagged_info<'py>(
 }
 
 /// For the lags of the source and of the target, which are searched for if there are none; and the
-/// resamples and the interval's level. Gives the estimate and its ends, and what was held fixed.
+/// resamples and the interval's level. Gives the estimate and its ends, the power lost, and what was
+/// held fixed.
 #[pyfunction]
 fn transfer_entropy<'py>(
     py: Python<'py>,
@@ -52,16 +55,16 @@ fn transfer_entropy<'py>(
     asked: (usize, f64),
     options: Options,
     runner: Runner,
-) -> PyResult<(Vec<Measures>, Held)> {
+) -> PyResult<(Vec<Measures>, f64, Held)> {
     let (copied, settings, [source, target]) = (question.copy()?, options.settings()?, lags);
     let (orders, lags) = (settings.orders.len(), Lags { source, target });
-    let Transfer { measures, pvalue, held } = runner.run(py, move || {
+    let Transfer { measures, test: [pvalue, lost], held } = runner.run(py, move || {
         copied.ask_with(true, |question| {
             series::transfer(question, &Timeline::new(&trials), &lags, asked, &settings)
         })
     })?;
     let each = measures.map(|measure| Measures::of(py, &[measure], vec![pvalue], orders));
-    Ok((each.into_iter().collect::<PyResult<_>>()?, held))
+    Ok((each.into_iter().collect::<PyResult<_>>()?, lost, held))
 }
 
 /// The values that may bear on each of `targets`, for the least and greatest lags and the level.

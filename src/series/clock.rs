@@ -17,7 +17,11 @@ impl<'a> Clock<'a> {
     /// What any of the series follows. One is enough, since the same course in another may be too
     /// faint to show by itself, and yet show against the first.
     pub fn of(series: &[Column], timeline: &'a Timeline) -> Self {
-        Self { timeline, drifts: any_drifts(series), cycles: Lines::new(series, timeline).cycles(None) }
+        Self {
+            timeline,
+            drifts: any_drifts(series),
+            cycles: Lines::new(series, timeline).cycles(None),
+        }
     }
 
     /// The same for each series, with its own cycles, which those of the others may have crowded out.

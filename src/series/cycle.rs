@@ -74,8 +74,8 @@ impl Cycle {
         let frequency =
             [resolution / 4.0, resolution / 16.0].into_iter().fold(line.frequency, climb);
         let whole = frequency.recip().round();
-        let is_whole = power(frequency) - power(whole.recip())
-            < WHOLE_PERIOD * f64::from(line.background);
+        let is_whole =
+            power(frequency) - power(whole.recip()) < WHOLE_PERIOD * f64::from(line.background);
         let period = if is_whole { whole } else { frequency.recip() };
         let start = |trial: &Vec<f32>| {
             let steps = amplitude(trial, period.recip()).arg() / TAU * period;
@@ -186,7 +186,11 @@ mod tests {
     fn periods(wave: impl Fn(f64) -> f64) -> Vec<f64> {
         let noise = shuffled(3000, &[]).into_iter().map(|rank| f64::from(rank) / 1000.0);
         let series = Column::from_numbers("", noise.zip(0..).map(|(e, t)| e + wave(f64::from(t))));
-        Lines::new(&[series], &Timeline::new(&[3000])).cycles(None).iter().map(|cycle| cycle.period).collect()
+        Lines::new(&[series], &Timeline::new(&[3000]))
+            .cycles(None)
+            .iter()
+            .map(|cycle| cycle.period)
+            .collect()
     }
 
     #[test]

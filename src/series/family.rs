@@ -1,12 +1,18 @@
 //! One series as the target of some values of all, past or present: their delay embedding, the
 //! search among them, and the test of one given others.
 
+use std::borrow::Cow;
+
 use super::clock::Clock;
 use super::timeline::{Past, embed, memory};
 use crate::data::{Column, MIN_ROWS, MISSING, Partition, Sample};
+use crate::inference::blocks::Blocks;
 use crate::inference::expansion::Functions;
 use crate::learn::{Feature, Folds, Model, Plan};
 use crate::select::{Residuals, Search};
+
+/// A score test discounts a value of which the others leave less than this share.
+const SLIVER: f64 = 0.1;
 
 /// What all that is asked of a target has in common.
 pub struct Target<'a> {
@@ -20,6 +26,8 @@ pub struct Target<'a> {
 pub struct Family {
     /// Its groups are blocks of time, if the target's residuals have memory.
     sample: Sample,
+    /// The blocks for any other model whose residuals have.
+    blocks: Option<Partition>,
     folds: Folds,
     /// The members', and then the clock's.
     features: Vec<Feature>,
@@ -30,25 +38,39 @@ pub struct Family {
 }
 
 impl Target<'_> {
-    /// The places of those `candidates` that a forward search takes, beside the last value. That is
-    /// held from the start: without it, any slow series would pass for the parent of another.
+    /// The places of those `candidates` that a forward search takes. The last value is held from
+    /// the start, as are those before it while each gains on held-out rows. Without them, any slow
+    /// series would pass for the parent of another.
     pub fn search(&self, candidates: &[Past], level: f64) -> Vec<usize> {
         let is_own = |at: &usize| std::ptr::eq(candidates[*at].0, self.series);
-        let own = Vec::from_iter((0..candidates.len()).filter(is_own).map(|at| candidates[at]));
+        let mut places = Vec::from_iter((0..candidates.len()).filter(is_own));
+        let own = Vec::from_iter(places.iter().map(|&at| candidates[at]));
         // Hardly a row may have every candidate, so here a gap is a value.
-        let mut times = self.clock.timeline.late(candidates.iter().map(|past| past.1).max().unwrap_or(0));
+        let mut times =
+            self.clock.timeline.late(candidates.iter().map(|past| past.1).max().unwrap_or(0));
         times.retain(|&time| self.series.codes()[time as usize] != MISSING);
-        let Some(Family { sample, .. }) = self.at(&times, &own, own.len()) else {
-            return Vec::new();
-        };
-        let [x, last] = [candidates, &[(self.series, 1)]].map(|pasts| filled(pasts, &times));
-        let sample = Sample { x, given: [last, sample.given].concat(), ..sample };
-        Search::new(&sample, level, self.seed).grow().iter().map(|choice| choice.index).collect()
+        let Some(family) = self.at(&times, &own, own.len()) else { return Vec::new() };
+        let nats = |count: usize| family.nats(&Vec::from_iter(0..count));
+        let (mut run, mut last, enough) = (1, nats(1), (candidates.len() as f64 / level).ln());
+        while let Some(next) =
+            (run < own.len()).then(|| nats(run + 1)).filter(|next| next - last > enough)
+        {
+            (run, last) = (run + 1, next);
+        }
+        let Family { sample, .. } = family;
+        let given = [&sample.x[..run], &sample.given].concat();
+        let sample = Sample { x: filled(candidates, &times), given, ..sample };
+        places.truncate(run);
+        places.extend(
+            Search::new(&sample, level, self.seed).grow().iter().map(|choice| choice.index),
+        );
+        places
     }
 
     /// The family of these `members`, on the rows that have the first `given` of them.
     pub fn family(&self, members: &[Past], given: usize) -> Option<Family> {
-        let mut times = self.clock.timeline.complete(&[&members[..given], &[(self.series, 0)]].concat());
+        let mut times =
+            self.clock.timeline.complete(&[&members[..given], &[(self.series, 0)]].concat());
         let reach = members.iter().map(|past| past.1).max().unwrap_or(0);
         times.retain(|&time| self.clock.timeline.locate(time).1 >= reach);
         self.at(&times, members, given)
@@ -67,11 +89,12 @@ impl Target<'_> {
             let known = known(&features, &given, members.len());
             let model = Model::fit(&sample.y[0], &known, &folds, &Plan::smooth());
             let are_own = members.iter().map(|past| std::ptr::eq(past.0, self.series)).collect();
-            Family { sample, folds, features, are_own, first: (given, model) }
+            let blocks = self.clock.timeline.blocks(times, None);
+            Family { sample, blocks, folds, features, are_own, first: (given, model) }
         };
         // Residuals without memory make the rows independent evidence, whatever the others' memory.
         let plain = with(None, features);
-        Some(match memory(Functions::of_residuals(plain.first.1.residuals.iter(), 2), times.len()) {
+        Some(match memory_of(&plain.first.1, times.len()) {
             None => plain,
             memory => with(self.clock.timeline.blocks(times, memory), plain.features),
         })
@@ -81,22 +104,50 @@ impl Target<'_> {
 impl Family {
     /// With these members `held`: the model's nats a row, and the surprise of each that is `tested`.
     pub fn given(&self, held: &[usize], tested: &[usize]) -> (f64, Vec<f64>) {
-        let (known, fitted) = (known(&self.features, held, self.are_own.len()), &self.first);
-        let model = match held == fitted.0 {
-            true => &fitted.1,
-            false => &Model::fit(&self.sample.y[0], &known, &self.folds, &Plan::smooth()),
-        };
-        // Memory in the residuals is no excuse for a link to the target's own past: it is that link.
-        let unblocked = Sample { groups: None, ..self.sample.clone() };
-        let (samples, mut left) = ([&self.sample, &unblocked], [None, None]);
+        let (known, model) = (known(&self.features, held, self.are_own.len()), self.model(held));
+        let has_memory = || !tested.is_empty() && memory_of(&model, self.sample.rows()).is_some();
+        let blocks = self.sample.groups.as_ref().or(self.blocks.as_ref().filter(|_| has_memory()));
+        let mut left = [None, None];
         let test = |&at: &usize| {
-            let kind = usize::from(self.are_own[at] || self.sample.groups.is_none());
-            let new = || Residuals::new(samples[kind], &self.folds, model, &known);
-            let left: &Residuals = left[kind].get_or_insert_with(new);
-            if self.sample.x[at].is_constant() { 0.0 } else { left.test(&self.features[at]) }
+            if self.sample.x[at].is_constant() {
+                return 0.0;
+            }
+            // Memory in the residuals is no excuse for a link to the target's past: it is that link.
+            let groups = blocks.filter(|_| !self.are_own[at]);
+            let left: &Residuals = left[usize::from(groups.is_some())].get_or_insert_with(|| {
+                let sample = Sample { groups: groups.cloned(), ..self.sample.clone() };
+                Residuals::new(&sample, &self.folds, &model, &known)
+            });
+            let surprise = left.test(&self.features[at]);
+            // The last values of a smooth series differ by slivers, and those are what predicts it.
+            match self.are_own[at] && left.novelty(&self.features[at]).0 < SLIVER {
+                true => {
+                    surprise.max(self.nats(&[held, &[at]].concat()) - self.folds.sum(&model.scores))
+                }
+                false => surprise,
+            }
         };
         (self.folds.mean(&model.scores), tested.iter().map(test).collect())
     }
+
+    /// The sum of the held-out scores, with these members `held`.
+    fn nats(&self, held: &[usize]) -> f64 {
+        self.folds.sum(&self.model(held).scores)
+    }
+
+    fn model(&self, held: &[usize]) -> Cow<'_, Model> {
+        if held == self.first.0 {
+            return Cow::Borrowed(&self.first.1);
+        }
+        let known = known(&self.features, held, self.are_own.len());
+        Cow::Owned(Model::fit(&self.sample.y[0], &known, &self.folds, &Plan::smooth()))
+    }
+}
+
+/// The [`memory`] of a model's residuals on so many rows, in where they lie or in how far out.
+fn memory_of(model: &Model, rows: usize) -> Option<f64> {
+    let functions = Functions::of_residuals(model.residuals.iter(), 2);
+    memory(functions.expand(&Blocks::whole(rows)).functions.into_iter())
 }
 
 /// The features that are `held` among the first so many `members`, and all that follow those.

@@ -17,7 +17,7 @@ mod transfer;
 mod trend;
 
 pub use lagged::{LaggedInfo, lagged};
-pub use network::{Link, Network, Node, knob};
+pub use network::{Link, Network, Node};
 pub use serial::{allow_for_memory, least_pvalues};
 pub use timeline::Timeline;
 pub use transfer::{Lags, Transfer, transfer};

@@ -56,10 +56,6 @@ struct Evidence {
     triples: Vec<(usize, Node, f64)>,
 }
 
-pub fn knob(name: &str, default: f64) -> f64 {
-    std::env::var(name).ok().and_then(|v| v.parse().ok()).unwrap_or(default)
-}
-
 impl<'a> Network<'a> {
     /// Among the series in x.
     pub fn new(
@@ -91,7 +87,8 @@ impl<'a> Network<'a> {
         let (lags, width) = (self.lags[0].min(1)..=self.lags[1], self.series.len());
         let all = (0..width).flat_map(|source| lags.clone().map(move |lag| (source, lag)));
         let nodes = Vec::from_iter(all.filter(|&node| node != (at, 0)));
-        let level = (knob("LIB", 2.0) * self.level * nodes.len() as f64 / self.tries(0)).min(0.5);
+        // The search is lenient, since only the tests that follow it have to hold the level.
+        let level = (2.0 * self.level * nodes.len() as f64 / self.tries(0)).min(0.5);
         let found = self.target(at).search(&self.pasts(&nodes), level);
         task::advance(1);
         found.into_iter().map(|place| nodes[place]).chain([(at, 1)]).collect()
@@ -102,16 +99,23 @@ impl<'a> Network<'a> {
         let width = self.series.len();
         task::expect(width * (1 + usize::from(found.is_none())));
         let suspects = found.unwrap_or_else(|| self.suspects(&Vec::from_iter(0..width)));
-        let mut blankets = Vec::from_iter(suspects.iter().map(|own| BTreeSet::from_iter(own.clone())));
+        let mut blankets =
+            Vec::from_iter(suspects.iter().map(|own| BTreeSet::from_iter(own.clone())));
         for (at, own) in suspects.iter().enumerate() {
-            own.iter().filter(|node| node.1 == 0).for_each(|node| _ = blankets[node.0].insert((at, 0)));
+            own.iter()
+                .filter(|node| node.1 == 0)
+                .for_each(|node| _ = blankets[node.0].insert((at, 0)));
         }
         let found = task::each(width, |at| self.shrink(at, &blankets));
         let mut links = self.skeleton(&found);
         orient(&mut links, &found);
         let measured = task::each(width, |at| self.measure(at, &links, &found[at]));
         let is_listed = |link: &Link| link.directed || link.source < link.target;
-        measured.concat().into_iter().filter(|link| link.lag >= self.lags[0] && is_listed(link)).collect()
+        measured
+            .concat()
+            .into_iter()
+            .filter(|link| link.lag >= self.lags[0] && is_listed(link))
+            .collect()
     }
 
     /// The links of this lag that are possible, over their share of the level. Those within the step
@@ -120,7 +124,7 @@ impl<'a> Network<'a> {
         let width = self.series.len() as f64;
         let lagged = width * width * self.lags[1] as f64;
         match (self.lags[0], lag) {
-            (0, 0) => knob("SIDES", 1.0) * width * (width - 1.0).max(1.0),
+            (0, 0) => width * (width - 1.0).max(1.0),
             (0, _) => 2.0 * lagged,
             _ => lagged,
         }
@@ -136,16 +140,17 @@ impl<'a> Network<'a> {
         let mut nodes = Vec::from_iter(blankets[at].iter().copied());
         let mut held = Vec::from_iter(0..nodes.len());
         let around = nodes.iter().filter(|node| node.1 == 0).flat_map(|node| &blankets[node.0]);
-        let around = BTreeSet::from_iter(around.filter(|&&n| n != (at, 0) && !blankets[at].contains(&n)));
+        let around =
+            BTreeSet::from_iter(around.filter(|&&n| n != (at, 0) && !blankets[at].contains(&n)));
         nodes.extend(around);
         let Some(family) = self.target(at).family(&self.pasts(&nodes), held.len()) else {
             return Evidence::default();
         };
         let tests = loop {
-            let mut tests = task::map(&held, |&own| alone(&family, &held, &[own]));
+            let tests = task::map(&held, |&own| alone(&family, &held, &[own]));
             let weakest = (0..held.len()).min_by(|&a, &b| tests[a].1.total_cmp(&tests[b].1));
-            match weakest.filter(|&at| best_of(self.tries(0) / knob("KEEP", 1.0), tests[at].1) > self.level) {
-                Some(weakest) => _ = (held.remove(weakest), tests.clear()),
+            match weakest.filter(|&at| best_of(self.tries(0), tests[at].1) > self.level) {
+                Some(weakest) => _ = held.remove(weakest),
                 None => break tests,
             }
         };
@@ -154,7 +159,8 @@ impl<'a> Network<'a> {
             nodes[other].1 == 0 && blankets[nodes[other].0].contains(&nodes[own])
         };
         for (&own, &(nats, surprise)) in held.iter().zip(&tests) {
-            let common = Vec::from_iter(held.iter().copied().filter(|&other| is_beside(own, other)));
+            let common =
+                Vec::from_iter(held.iter().copied().filter(|&other| is_beside(own, other)));
             let mut least = surprise;
             for &other in &common {
                 let without = alone(&family, &held, &[own, other]).1;
@@ -167,7 +173,11 @@ impl<'a> Network<'a> {
             evidence.members.push((nodes[own], whole - nats, [surprise, least]));
         }
         let outside = |own: &usize| !held.contains(own);
-        let outside = Vec::from_iter((0..nodes.len()).filter(outside).filter(|&own| held.iter().any(|&other| is_beside(own, other))));
+        let outside = Vec::from_iter(
+            (0..nodes.len())
+                .filter(outside)
+                .filter(|&own| held.iter().any(|&other| is_beside(own, other))),
+        );
         let with = family.given(&held, &outside).1;
         for &other in held.iter().filter(|&&other| nodes[other].1 == 0) {
             let pairs = outside.iter().copied().zip(&with).filter(|pair| is_beside(pair.0, other));
@@ -190,7 +200,6 @@ impl<'a> Network<'a> {
             for &((source, lag), info, [_, least]) in &own.members {
                 let back = seen(source, (target, 0)).filter(|_| lag == 0);
                 let surprise = back.map_or(least, |back| least.min(back[1]));
-                if lag == 0 && back.is_none() && knob("AND", 0.0) > 0.0 { continue; }
                 let pvalue = best_of(self.tries(lag), surprise);
                 let link = Link { source, target, lag, info, pvalue, directed: lag > 0 };
                 if lag == 0 && back.is_none() {
@@ -236,7 +245,9 @@ fn orient(links: &mut Vec<Link>, found: &[Evidence]) {
     let mut triples = Vec::new();
     for (own, evidence) in found.iter().enumerate() {
         let is_open = |&&(middle, far, _): &&(usize, Node, f64)| {
-            has.contains(&((middle, 0), own)) && has.contains(&(far, middle)) && !has.contains(&(far, own))
+            has.contains(&((middle, 0), own))
+                && has.contains(&(far, middle))
+                && !has.contains(&(far, own))
         };
         triples.extend(evidence.triples.iter().filter(is_open).map(|&triple| (own, triple)));
     }

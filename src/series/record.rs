@@ -45,16 +45,20 @@ impl Held {
     pub fn new(given: &[Column], steps: usize) -> Self {
         let given = Vec::from_iter(given.iter().map(Column::gaps_as_value));
         let features = Feature::of_columns(&distinct(&given, &[]));
-        let trends = features.iter().flat_map(|own| own.linear.iter().map(move |&term| (own, term)));
+        let trends =
+            features.iter().flat_map(|own| own.linear.iter().map(move |&term| (own, term)));
         let bends = |k| {
             let has_room = move |own: &&Feature| own.basis.bends() && own.column().levels() > k + 1;
             features.iter().filter(has_room).map(move |own| (own, Term::Cosine(k)))
         };
         let all = trends.chain((1..=COSINES).flat_map(bends).take(ALL_COSINES));
-        let mut terms = Vec::from_iter(all.take(steps / ROWS_PER_TERM).map(|(own, term)| own.basis.all(term)));
-        let (levels, mut scales, mut steps) = (Terms::new(terms.iter().cloned()), Vec::new(), steps);
+        let mut terms =
+            Vec::from_iter(all.take(steps / ROWS_PER_TERM).map(|(own, term)| own.basis.all(term)));
+        let (levels, mut scales, mut steps) =
+            (Terms::new(terms.iter().cloned()), Vec::new(), steps);
         loop {
-            let both = terms.iter().flat_map(|term| [term[1..].to_vec(), term[..steps - 1].to_vec()]);
+            let both =
+                terms.iter().flat_map(|term| [term[1..].to_vec(), term[..steps - 1].to_vec()]);
             scales.push((Terms::new(both.take(steps / ROWS_PER_TERM)), Periodogram::new(steps)));
             if steps / COARSER < FEWEST_STRETCHES {
                 return Self { levels, scales };
@@ -76,7 +80,8 @@ impl Terms {
         if self.0.axes.is_empty() || !values.iter().any(|value| value.is_nan()) {
             return self.0.residuals(values.to_vec());
         }
-        let known = Vec::from_iter((0..values.len() as u32).filter(|&at| !values[at as usize].is_nan()));
+        let known =
+            Vec::from_iter((0..values.len() as u32).filter(|&at| !values[at as usize].is_nan()));
         let axes = self.0.axes.iter().take(1 + known.len() / ROWS_PER_TERM);
         let span = Span::from_iter(axes.map(|axis| gather(axis, &known)));
         scatter(&span.residuals(gather(values, &known)), &known, values.len(), f32::NAN)
@@ -95,8 +100,15 @@ pub struct Record<'a> {
 impl<'a> Record<'a> {
     pub fn new(column: &Column, held: &'a Held) -> Self {
         let (functions, terms) = (functions(column, FUNCTIONS), &held.levels);
-        let level = |values: &Vec<f32>| Signal::new(terms.left(values), &held.scales[0].1, terms.0.axes.len());
-        Self { held, levels: functions.iter().map(level).collect(), functions, innovations: OnceLock::new() }
+        let level = |values: &Vec<f32>| {
+            Signal::new(terms.left(values), &held.scales[0].1, terms.0.axes.len())
+        };
+        Self {
+            held,
+            levels: functions.iter().map(level).collect(),
+            functions,
+            innovations: OnceLock::new(),
+        }
     }
 
     /// What the condition leaves of its trend.
@@ -106,7 +118,8 @@ impl<'a> Record<'a> {
 
     /// The size of the greatest sum of products of their functions.
     pub fn likeness(&self, other: &Self) -> f64 {
-        let sums = self.levels.iter().flat_map(|a| other.levels.iter().map(|b| dot(&a.values, &b.values)));
+        let sums =
+            self.levels.iter().flat_map(|a| other.levels.iter().map(|b| dot(&a.values, &b.values)));
         sums.map(f64::abs).fold(0.0, f64::max)
     }
 
@@ -136,7 +149,8 @@ impl<'a> Record<'a> {
             let mut means = self.functions.clone();
             let at_scale = |(terms, periodogram): &(Terms, Periodogram)| {
                 let signal = |values: &Vec<f32>| {
-                    let [now, last] = [&values[1..], &values[..values.len() - 1]].map(|v| terms.left(v));
+                    let [now, last] =
+                        [&values[1..], &values[..values.len() - 1]].map(|v| terms.left(v));
                     Signal::new(innovations(&now, &last), periodogram, terms.0.axes.len())
                 };
                 let signals = means.iter().map(signal).collect();
@@ -176,7 +190,10 @@ impl Signal {
             // has come round, since what recurs is evidence.
             let band = &powers[start..powers.len().min(start + (start / 2).isqrt().max(1))];
             let sum: f64 = band.iter().map(|&power| f64::from(power)).sum();
-            bands.push((sum / (n * (n - terms as f64)).sqrt() * (2.0 / size / band.len() as f64).sqrt()) as f32);
+            bands.push(
+                (sum / (n * (n - terms as f64)).sqrt() * (2.0 / size / band.len() as f64).sqrt())
+                    as f32,
+            );
             start += band.len();
         }
         Self { values, bands }

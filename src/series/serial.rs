@@ -26,13 +26,14 @@ pub fn allow_for_memory(
     let held = Held::new(&table.given, steps);
     let records = task::map(&columns, |&column| Record::new(column, &held));
     let mut plain = pvalues.to_vec();
-    let has_memory = Vec::from_par_iter(pvalues.par_iter_mut().zip(pairs).map(|(pvalue, &[i, j])| {
-        checkpoint();
-        let (x, y) = (&records[i], &records[first_right + j]);
-        let has_memory = !pvalue.is_nan() && x.shares_memory(y);
-        *pvalue = if has_memory { pvalue.max(x.pvalue(y)) } else { *pvalue };
-        has_memory
-    }));
+    let has_memory =
+        Vec::from_par_iter(pvalues.par_iter_mut().zip(pairs).map(|(pvalue, &[i, j])| {
+            checkpoint();
+            let (x, y) = (&records[i], &records[first_right + j]);
+            let has_memory = !pvalue.is_nan() && x.shares_memory(y);
+            *pvalue = if has_memory { pvalue.max(x.pvalue(y)) } else { *pvalue };
+            has_memory
+        }));
     let mut adjusted = pvalues.to_vec();
     [&mut plain, &mut adjusted].into_iter().for_each(|pvalues| tail::adjust(pvalues));
 
@@ -42,10 +43,15 @@ pub fn allow_for_memory(
         places.iter().flat_map(|&at| sides(at)).for_each(|side| is_in[side] = true);
         is_in
     };
-    let mut places = Vec::from_iter((0..pairs.len()).filter(|&at| has_memory[at] && plain[at] <= level));
+    let mut places =
+        Vec::from_iter((0..pairs.len()).filter(|&at| has_memory[at] && plain[at] <= level));
     let (timeline, is_in) = (Timeline::new(&[steps]), among(&places));
-    let clocks = task::each(columns.len(), |at| is_in[at].then(|| Clock::followed_by(columns[at], &timeline)));
-    places.retain(|&at| matches!(sides(at).map(|side| &clocks[side]), [Some(x), Some(y)] if x.meets(y)));
+    let clocks = task::each(columns.len(), |at| {
+        is_in[at].then(|| Clock::followed_by(columns[at], &timeline))
+    });
+    places.retain(
+        |&at| matches!(sides(at).map(|side| &clocks[side]), [Some(x), Some(y)] if x.meets(y)),
+    );
     let mut through_time = vec![false; pairs.len()];
     places.iter().for_each(|&at| through_time[at] = true);
 
@@ -90,14 +96,19 @@ pub fn least_pvalues(question: &Question, level: f64) -> Vec<f64> {
             let pvalue = (own.pvalue(&target) * x.len() as f64).min(1.0);
             (at, pvalue, own.likeness(&target), is_slow[at] && own.shares_memory(&target))
         });
-        tests.iter().for_each(|&(at, pvalue, _, shares)| least[at] = if shares { pvalue } else { 0.0 });
+        tests
+            .iter()
+            .for_each(|&(at, pvalue, _, shares)| least[at] = if shares { pvalue } else { 0.0 });
         tests.sort_by(|a, b| b.2.total_cmp(&a.2));
         // Taking as many as are held keeps the rounds few.
         let linked = tests.iter().filter(|test| test.1 <= level).map(|test| test.0);
         let mut taken = Vec::from_iter(linked.take((given.len() - question.given.len()).max(1)));
-        if taken.is_empty() && let Some(rest) = target.rest() {
+        if taken.is_empty()
+            && let Some(rest) = target.rest()
+        {
             let clock = Clock::followed_by(&rest, &timeline);
-            let follows = |&at: &usize| clock.is_set() && clock.meets(&Clock::followed_by(&x[at], &timeline));
+            let follows =
+                |&at: &usize| clock.is_set() && clock.meets(&Clock::followed_by(&x[at], &timeline));
             taken.extend(tests.iter().filter(|test| test.3).map(|test| test.0).find(follows));
             taken.iter().for_each(|&at| least[at] = 0.0);
         }
@@ -105,7 +116,9 @@ pub fn least_pvalues(question: &Question, level: f64) -> Vec<f64> {
             break;
         }
         given.extend(taken.iter().map(|&at| x[at].clone()));
-        let is_open = |test: &&(usize, f64, _, _)| !taken.contains(&test.0) && (is_slow[test.0] || test.1 <= level);
+        let is_open = |test: &&(usize, f64, _, _)| {
+            !taken.contains(&test.0) && (is_slow[test.0] || test.1 <= level)
+        };
         open = tests.iter().filter(is_open).map(|test| test.0).collect();
     }
     least

@@ -3,8 +3,6 @@
 use std::ops::Range;
 
 use crate::data::{Column, MIN_ROWS, MISSING, Partition};
-use crate::inference::blocks::Blocks;
-use crate::inference::expansion::Functions;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
@@ -40,19 +38,25 @@ pub fn embed(pasts: &[Past], times: &[u32]) -> Vec<Column> {
     pasts.iter().map(values).collect()
 }
 
-/// The longest autocorrelation time of some functions of `n` rows, if any has memory. By batch means,
-/// it is the variance of a sum of neighbours over their number, at the length where that is greatest.
-pub fn memory(functions: Functions, n: usize) -> Option<f64> {
+/// The longest autocorrelation time of some centred `series`, if any has memory. By batch means, it
+/// is the variance of a sum of neighbours over their number, at the length where that is greatest.
+pub fn memory(series: impl Iterator<Item = Vec<f32>>) -> Option<f64> {
     let mut times = Vec::new();
-    for mut sums in functions.expand(&Blocks::whole(n)).functions {
+    for mut sums in series {
+        let whole = dot(&sums, &sums);
         while sums.len() >= ENOUGH_BLOCKS {
             sums = sums.chunks(2).map(|pair| pair.iter().sum()).collect();
             // Without memory it is a chi-square over its degrees of freedom.
-            let (time, deviation) = (dot(&sums, &sums) / n as f64, (2.0 / sums.len() as f64).sqrt());
+            let (time, deviation) = (dot(&sums, &sums) / whole, (2.0 / sums.len() as f64).sqrt());
             times.extend((time > 1.0 + 3.0 * deviation).then_some(time));
         }
     }
     times.into_iter().reduce(f64::max)
+}
+
+/// The steps that a block needs under a [`memory`].
+pub fn block_for(memory: f64) -> f64 {
+    tuned!(MEMORIES_PER_BLOCK) * memory
 }
 
 impl Timeline {
@@ -117,7 +121,7 @@ impl Timeline {
         let rows: Vec<u32> = (0..n as u32).collect();
         let trials: Partition =
             rows.chunk_by(|a, b| trial(a) == trial(b)).map(|rows| rows.iter().copied()).collect();
-        let most = memory.map_or(n, |steps| (n as f64 / steps / tuned!(MEMORIES_PER_BLOCK)) as usize);
+        let most = memory.map_or(n, |steps| (n as f64 / block_for(steps)) as usize);
         let count = n.isqrt().max(ENOUGH_BLOCKS).min(most.max(FEWEST_BLOCKS)).min(n);
         let blocks = match trials.typical_size() * count.min(ENOUGH_BLOCKS) <= n {
             true => trials,

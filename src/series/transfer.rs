@@ -2,26 +2,31 @@
 //! series' pasts, and the [`Clock`]).
 //!
 //! It is the conditional information of a delay embedding, with blocks of time as groups. The test
-//! flips the signs of those blocks, which holds however the source follows the target's past.
+//! flips the signs of those blocks, which holds however the source follows the target's past. Where
+//! the residuals remember too much for that, it also shifts the source's, which holds for unrelated
+//! series of any memory. Trials are swapped instead. The p-value is the larger.
 
 use super::clock::Clock;
 use super::family::Target;
-use super::timeline::{Timeline, embed, memory, pasts};
+use super::surrogates::Surrogates;
+use super::timeline::{Timeline, block_for, embed, memory, pasts};
 use super::with_gaps;
 use crate::data::{Column, Question, Sample, Unknown};
 use crate::estimate::Settings;
 use crate::estimate::information::{self, Measure};
 use crate::inference::conditional::Prepared;
-use crate::inference::expansion::Functions;
+use crate::inference::expansion::Expansion;
 use crate::inference::interval;
-use crate::inference::min_p::Resamples;
+use crate::inference::min_p::{self, Resamples};
 use crate::runtime::error::{Limit, Result};
+use crate::stats::linear::{gather, scatter};
 
+/// No level that anyone tests at lies above this p-value.
+const IDLE: f64 = 0.5;
 /// A history is searched for over so many steps, or to just beyond the source's `lag`.
 const SEARCHED: usize = 10;
 /// A cap on the effort of an interval, where the condition is idle and so the graph gives it.
 const SPLITS: usize = 16;
-use super::network::knob;
 
 /// The lags that make up each past, ascending. If the target has none, they are searched for.
 pub struct Lags {
@@ -32,8 +37,8 @@ pub struct Lags {
 pub struct Transfer {
     /// The estimate, and the ends of its interval.
     pub measures: [Measure; 3],
-    /// NaN without resamples.
-    pub pvalue: f64,
+    /// The p-value, and the power that was lost to the allowance. They are NaN without resamples.
+    pub test: [f64; 2],
     /// What was held fixed: the target's lags, the cycles' periods, and whether the time was.
     pub held: (Vec<usize>, Vec<f64>, bool),
 }
@@ -59,10 +64,9 @@ pub fn transfer(
     check_width(&lags.target)?;
     let Some([x, y, given]) = &with_gaps([x, y, given], settings.nan_policy) else {
         let measures = [(); 3].map(|()| Measure::unknown(Unknown::Propagated(0), settings));
-        return Ok(Transfer { measures, pvalue: f64::NAN, held: Default::default() });
+        return Ok(Transfer { measures, test: [f64::NAN; 2], held: Default::default() });
     };
-    let mut clock = Clock::of(&[&x[..], y].concat(), timeline);
-    if knob("CYC", 1.0) == 0.0 { clock.cycles.clear(); }
+    let clock = Clock::of(&[&x[..], y].concat(), timeline);
     let history = match lags.target.is_empty() {
         true => history(y, lag, &clock, settings.seed),
         false => lags.target.clone(),
@@ -82,37 +86,72 @@ pub fn transfer(
     let periods = clock.cycles.iter().map(|cycle| cycle.period).collect();
     Ok(Transfer {
         measures: interval::of_sample(&sample, level, splits, false, settings)?,
-        pvalue: if count == 0 { f64::NAN } else { pvalue(&sample.reduced(), &times, timeline, count, settings) },
+        test: match count {
+            0 => [f64::NAN; 2],
+            _ => test(&sample.reduced(), &times, timeline, count, settings),
+        },
         held: (history, periods, clock.drifts),
     })
 }
 
 /// The first lag, and those at which the target's own past tells about it.
-pub fn history(y: &[Column], lag: usize, clock: &Clock, seed: u64) -> Vec<usize> {
+fn history(y: &[Column], lag: usize, clock: &Clock, seed: u64) -> Vec<usize> {
     // A needless lag costs little, and one that is missed makes a false transfer.
     const LEVEL: f64 = 0.2;
     let reach = SEARCHED.max(lag + 1).min(clock.timeline.longest() / 4);
     let candidates = pasts(y, &Vec::from_iter(1..=reach));
-    let search = |series| Target { series, clock, seed }.search(&candidates, knob("HL", LEVEL));
+    let search = |series| Target { series, clock, seed }.search(&candidates, LEVEL);
     let mut lags = Vec::from_iter(y.iter().flat_map(search).map(|at| candidates[at].1).chain([1]));
     lags.sort_unstable();
     lags.dedup();
-    if knob("FILL", 0.0) > 0.0 { return (1..=lags[lags.len() - 1]).collect(); }
     lags
 }
 
-fn pvalue(sample: &Sample, times: &[u32], timeline: &Timeline, count: usize, settings: &Settings) -> f64 {
-    let Some(mut prepared) = Prepared::new(sample, settings) else { return 1.0 };
-    let rows = &prepared.blocks.partition.rows;
-    // The products remember no longer than the side that forgets sooner.
-    let [x, y] = prepared.sides.each_ref().map(|side| {
-        let mut functions = Functions::default();
-        side.functions.iter().take(2).for_each(|own| functions.add(0, crate::stats::linear::scatter(own, rows, rows.len(), 0.0)));
-        memory(functions, rows.len())
-    });
-    let blocks = timeline.blocks(times, x.zip(y).map(|(x, y)| x.min(y)));
-    prepared.blocks.groups = blocks.map(|blocks| blocks.select(rows));
-    if knob("DBG", 0.0) > 0.0 { eprintln!("   mem {x:.0?} {y:.0?} blocks {:?} closed {:.2e} trusting {:.2e} resampled {} {:?}", prepared.blocks.groups.as_ref().map(|g| g.len()), prepared.test().pvalue(Resamples::NONE, 0), prepared.trusting().pvalue(Resamples::NONE, 0), prepared.trusting().pvalue(Resamples { count, counted: false }, 0), prepared.allowance); }
-    let test = if knob("TRUST", 0.0) > 0.0 { prepared.trusting() } else { prepared.test() };
-    test.pvalue(Resamples { count, counted: true }, settings.seed)
+/// The p-value, and the share of the evidence that the allowance took.
+fn test(
+    sample: &Sample,
+    times: &[u32],
+    timeline: &Timeline,
+    count: usize,
+    settings: &Settings,
+) -> [f64; 2] {
+    let Some(mut prepared) = Prepared::new(sample, settings) else { return [1.0, 0.0] };
+    // A table's counts would keep the memory that the condition takes out.
+    prepared.sides[0].cells.clear();
+    let (test, blocks, lost) = (prepared.test(), &prepared.blocks.partition, prepared.power_lost());
+    let flipped = test.pvalue(Resamples { count, counted: true }, settings.seed);
+    let by_place = gather(times, &blocks.rows);
+    let surrogates = Surrogates::new(timeline, timeline.longest(), by_place.clone(), by_place);
+    let block = sample.groups.as_ref().map_or(1, |blocks| blocks.typical_size()) as f64;
+    let forgets = |side: &Expansion| {
+        let in_order =
+            side.functions.iter().map(|own| scatter(own, &blocks.rows, times.len(), 0.0));
+        memory(in_order).is_none_or(|steps| block_for(steps) <= block)
+    };
+    if flipped > IDLE || !surrogates.swaps_trials() && prepared.sides.iter().all(forgets) {
+        return [flipped, lost];
+    }
+    // Centring shrinks both sides, and only in the data does it do so along the same directions.
+    let shrinkage = (blocks.freedom() as f64 / times.len() as f64).powi(2);
+    let observed: Vec<_> = test.observed().iter().map(|size| size * shrinkage).collect();
+    let null = surrogates.null(&test, 0, count, settings.seed);
+    let shifted = min_p::pvalue(&test.weights(), &observed, null.iter().map(|draw| &draw.1));
+    [flipped.max(shifted), lost]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::data::gaussians::{assert_near, delayed_copy};
+
+    #[test]
+    fn a_delayed_copy_in_noise_transfers_its_closed_form() {
+        let (series, timeline) = (delayed_copy(3000, 2), Timeline::new(&[3000]));
+        let question = Question::new(&series[..1], &series[1..], &[]);
+        let lags = Lags { source: vec![2], target: Vec::new() };
+        let found =
+            transfer(&question, &timeline, &lags, (19, 0.95), &Settings::default()).unwrap();
+        assert_near(found.measures[0].information[0], 2f64.ln() / 2.0, 0.71, 3000);
+        assert_eq!(found.test[0], 0.05);
+    }
 }

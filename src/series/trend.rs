@@ -100,14 +100,16 @@ impl Series {
 /// A walk's k-th cosine transform is Gaussian with a deviation in proportion to 1 / k, and apart from
 /// the others. So the slowest few, times k, give an exact F test. Noise only makes it more cautious.
 pub fn outruns_a_walk(column: &Column) -> bool {
-    const TRANSFORMS: usize = 12;
-    const LEVEL: f64 = 0.01;
+    // More of them would hold mostly the noise. A false pair needs two false columns.
+    const TRANSFORMS: usize = 8;
+    const LEVEL: f64 = 0.02;
     let times = times(std::slice::from_ref(column));
     if times.len() < 2 * TRANSFORMS {
         return false;
     }
     let shares = Vec::from_iter(shares(&times));
-    let wave = |k: usize| Vec::from_iter(shares.iter().map(|share| k as f32 * cos_pi(share * k as f32)));
+    let wave =
+        |k: usize| Vec::from_iter(shares.iter().map(|share| k as f32 * cos_pi(share * k as f32)));
     let waves = Vec::from_iter((1..=TRANSFORMS).map(wave));
     let transformed = |values: Vec<f32>| {
         let values = standardized(values);
@@ -206,6 +208,8 @@ mod tests {
 
     #[test]
     fn a_geometric_decay_has_no_innovations() {
-        assert!(innovations(&[4.0, 2.0, 1.0], &[8.0, 4.0, 2.0]).iter().all(|left| left.abs() < 1e-6));
+        assert!(
+            innovations(&[4.0, 2.0, 1.0], &[8.0, 4.0, 2.0]).iter().all(|left| left.abs() < 1e-6)
+        );
     }
 }

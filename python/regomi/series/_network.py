@@ -68,8 +68,8 @@ def network(
     -------
     One row for each link, the strongest first: a frame for a frame, and otherwise a dict of arrays.
     `source` and `target` are names or positions, and `lag` is in steps. `info` is what the link
-    adds to the target's other links. `pvalue` allows for all the links that were possible. `directed`
-    is false for a link within the step whose direction the data does not settle.
+    adds to the target's other links. `pvalue` allows for all the links that were possible.
+    `directed` is false for a link within the step whose direction the data does not settle.
 
     Examples
     --------

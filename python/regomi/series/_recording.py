@@ -59,7 +59,7 @@ def stacked(table: Any, groups: Any, time: Any) -> tuple[Any, Any, Any]:
     if getattr(table, "ndim", None) != 3:
         return table, groups, time
     if groups is not None:
-        raise ValueError("the first axis of a table with 3 dimensions is the trial: leave out groups")
+        raise ValueError("with 3 dimensions, the first axis is the trial: leave out groups")
     if hasattr(table, "dims"):
         if "time" in table.dims:
             first, last = (name for name in table.dims if name != "time")

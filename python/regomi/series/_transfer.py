@@ -125,12 +125,14 @@ def transfer_entropy(
     question, trials, _ = read({"source": source, "the target": target}, given, groups)
     with reporting(progress, "resamples") as report:
         runner = options.runner(report)
-        measures, held = _core.transfer_entropy(question, trials, lags, asked, options, runner)
-    (statistic, low, high), (lags_held, cycles, trend) = (options.of(m, False) for m in measures), held
+        found = _core.transfer_entropy(question, trials, lags, asked, options, runner)
+    measures, lost, (lags_held, cycles, trend) = found
+    statistic, low, high = (options.of(measure, False) for measure in measures)
     return TransferEntropy(
         statistic,
         float(measures[0].pvalue[0]),
         int(measures[0].n[0]),
+        power_lost=lost,
         low=low,
         high=high,
         history=tuple(lags_held),
