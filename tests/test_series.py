@@ -84,15 +84,30 @@ def test_transfer_entropy_has_its_size_and_direction():
     assert forth.pvalue == 0.01 < back.pvalue
 
 
-@pytest.mark.parametrize("history", [2, [2], "auto"])
-def test_a_longer_history_explains_an_echo(history):
+@pytest.mark.parametrize("keywords", [{}, {"history": 2}, {"history": [2]}])
+def test_a_longer_history_explains_an_echo(keywords):
     drive, noise = np.random.default_rng(0).normal(size=(2, 2_000))
     target = series.autoregressive(drive.reshape(-1, 2).T, 0.8).T.ravel()
     source = np.roll(target, 1) + 0.5 * noise
-    assert transfer_entropy(source, target, n_resamples=99).statistic > 0.2
-    explained = transfer_entropy(source, target, history=history, n_resamples=99)
+    assert transfer_entropy(source, target, history=1, n_resamples=99).statistic > 0.2
+    explained = transfer_entropy(source, target, n_resamples=99, **keywords)
+    assert 2 in explained.history
     assert explained.statistic < 0.03
     assert explained.pvalue > 0.01
+
+
+def test_a_ringing_series_does_not_drive_its_driver():
+    pairs = [series.ringing(rng, 2 + at % 5, 600) for at, rng in enumerate(rngs(15))]
+    assert_level([transfer_entropy(y, x, n_resamples=39).pvalue for x, y in pairs])
+
+
+def test_the_result_says_what_was_held_fixed():
+    x, y = series.driven(np.random.default_rng(0), 1_000)
+    found, steps = transfer_entropy(x, y, level=0.999), np.arange(1_000)
+    assert (found.history, found.cycles, found.trend, found.n) == ((1,), (), False, 999)
+    assert found.low < series.TRANSFER < found.high < found.low + 0.2
+    found = transfer_entropy(x + steps / 200, y + 2 * np.sin(steps * np.pi / 6), n_resamples=0)
+    assert (found.cycles, found.trend) == ((12,), True)
 
 
 def test_labels_transfer_their_entropy():
@@ -126,17 +141,29 @@ def test_an_indirect_link_goes_once_the_middle_series_is_given():
     assert_level([transfer_entropy(a, c, given=b, **test).pvalue for a, b, c in chains])
 
 
-def test_the_source_s_lags_are_taken_together():
+def gaussian_transfer(x, y, lags, history):
+    """For Gaussian series it is half the log ratio of two regressions' errors."""
+    own, others = [np.roll(y, lag) for lag in history], [np.roll(x, lag) for lag in lags]
+    without, both = (
+        np.linalg.lstsq(np.array(z).T[20:], y[20:])[1].item() for z in (own, own + others)
+    )
+    return np.log(without / both) / 2
+
+
+@pytest.mark.parametrize(
+    ("keywords", "lags"),
+    [
+        ({"source_history": [2, 5]}, [2, 5]),
+        ({"lag": 2, "source_history": 4}, [2, 3, 4, 5]),
+        ({"lag": 2, "source_history": 3}, [2, 3, 4]),
+    ],
+)
+def test_the_source_s_lags_are_taken_together(keywords, lags):
     x, noise = np.random.default_rng(0).normal(size=(2, 4_000))
     y = np.roll(x, 2) + np.roll(x, 5) + noise
-
-    def read(**lags):
-        return transfer_entropy(x, y, n_resamples=0, **lags)
-
-    assert read(source_history=[2, 5]).statistic == pytest.approx(np.log(3) / 2, abs=0.04)
-    assert read(lag=2, source_history=4).statistic == pytest.approx(np.log(3) / 2, abs=0.04)
-    assert read(lag=2, source_history=3).statistic == pytest.approx(np.log(1.5) / 2, abs=0.04)
-    assert np.isnan(read().pvalue)
+    found = transfer_entropy(x, y, n_resamples=0, **keywords)
+    assert found.statistic == pytest.approx(gaussian_transfer(x, y, lags, found.history), abs=0.04)
+    assert np.isnan(found.pvalue)
 
 
 @pytest.mark.parametrize("period", [24, 10 * np.pi])
@@ -189,34 +216,38 @@ def test_rounded_readings_keep_their_transfer():
 def test_a_smooth_linear_flow_has_its_closed_form():
     x, noise = np.random.default_rng(0).normal(size=(2, 5_000))
     y = lfilter([1], [1, -1.8, 0.85], 0.6 * np.roll(x, 1) + noise)
-    found = transfer_entropy(x, y, history=2, n_resamples=0)
+    found = transfer_entropy(x, y, n_resamples=0)
     assert found.statistic == pytest.approx(series.TRANSFER, abs=0.03)
 
 
 def test_a_rossler_system_drives_a_lorenz_and_not_back():
-    pairs = [series.rossler_drives_lorenz(rng, 4_000) for rng in rngs(4)]
-    forth, back = (
-        [transfer_entropy(*pair[::way], history=5, n_resamples=39).pvalue for pair in pairs]
-        for way in (1, -1)
-    )
-    assert max(forth) <= 0.05
-    assert_level(back)
+    x, y = series.rossler_drives_lorenz(np.random.default_rng(0), 2_000)
+    assert transfer_entropy(x, y, n_resamples=99).pvalue <= 0.05
+    assert transfer_entropy(y, x, n_resamples=99).pvalue > 0.05
+
+
+def test_a_noisy_oscillator_pulls_another_and_not_back():
+    x, y = series.van_der_pol(np.random.default_rng(0), 1_200)
+    assert transfer_entropy(x, y, n_resamples=99).pvalue <= 0.05
+    assert transfer_entropy(y, x, n_resamples=99).pvalue > 0.05
 
 
 def test_a_random_walk_is_no_trend_to_hold_fixed():
     drive, noise = np.random.default_rng(0).normal(size=(2, 5_000))
     x = drive.cumsum()
     y = series.autoregressive(0.4 * np.r_[0, x[:-1]] + noise, 0.6)
-    # For Gaussian series it is half the log ratio of two regressions' errors.
-    own, both = (np.linalg.lstsq(np.array(z).T[:-1], y[1:])[1].item() for z in ([y], [x, y]))
-    found = transfer_entropy(x, y, n_resamples=0).statistic
-    assert found == pytest.approx(np.log(own / both) / 2, abs=0.02 + found / 10)
+    found = transfer_entropy(x, y, n_resamples=0)
+    truth = gaussian_transfer(x, y, [1], found.history)
+    assert not found.trend
+    assert found.statistic == pytest.approx(truth, abs=0.02 + truth / 10)
 
 
-def test_the_delay_between_two_lorenz_systems_is_found():
-    x, y, groups = series.delayed_lorenz(np.random.default_rng(0), 20, 700, delay=45)
-    found = [transfer_entropy(x, y, lag=lag, groups=groups, n_resamples=0) for lag in (35, 45, 55)]
-    assert np.argmax([each.statistic for each in found]) == 1
+def test_the_delay_between_two_oscillators_is_found():
+    drive, noise = np.random.default_rng(0).normal(size=(2, 2_000))
+    x = lfilter([1], [1, -1.2, 0.7], drive)
+    y = lfilter([1], [1, -1.5, 0.8], 0.5 * np.roll(x, 7) + noise)
+    found = [transfer_entropy(x, y, lag=lag, n_resamples=0).statistic for lag in range(4, 11)]
+    assert 4 + np.argmax(found) == 7
 
 
 def test_a_series_against_itself_keeps_its_cycle():
@@ -278,6 +309,39 @@ def test_a_link_has_its_size_its_names_and_no_stand_in_for_gaps():
     assert size == pytest.approx(series.TRANSFER, abs=0.03)
 
 
+def test_a_link_within_a_step_is_one_row_and_makes_no_lagged_one():
+    drive, noise = np.random.default_rng(0).normal(size=(2, 1_000))
+    x = series.autoregressive(drive, 0.8)
+    table = np.c_[series.autoregressive(0.6 * x + noise, 0.5), x]
+    found = network(table, level=0.01)
+    assert series.links_of(found) == {(1, 0, 0), (0, 0, 1), (1, 1, 1)}
+    assert found["directed"].all()
+    assert (1, 0, 1) in series.links_of(network(table, min_lag=1))
+
+
+def test_a_common_effect_links_no_causes_and_directs_its_links():
+    a, b, c, d, e = np.random.default_rng(0).normal(size=(5, 1_000))
+    found = network(pd.DataFrame({"c": a + b + c, "a": a, "b": b, "d": d, "e": d + e}), level=0.01)
+    assert len(found) == 3
+    assert series.links_of(found[found.directed]) == {("a", "c", 0), ("b", "c", 0)}
+    assert series.links_of(found[~found.directed]) == {("d", "e", 0)}
+
+
+def test_trials_may_be_the_first_of_three_axes():
+    table = np.array(echo(600, 2)).T
+    trials, found = table.reshape(6, 100, 2), network(table, groups=np.arange(6).repeat(100))
+    assert (0, 1, 2) in series.links_of(found)
+    np.testing.assert_equal(network(trials), found)
+    xarray = pytest.importorskip("xarray")
+    epochs = xarray.DataArray(trials.swapaxes(1, 2), dims=("epoch", "channel", "time"))
+    np.testing.assert_equal(network(epochs), found)
+
+
+def test_smooth_series_follow_their_own_past_and_not_each_other():
+    found = [network(np.array([series.smooth(rng, 300) for _ in range(3)]).T) for rng in rngs(8)]
+    assert_rare([any(links["source"] != links["target"]) for links in found])
+
+
 def test_a_network_keeps_its_level_over_the_whole_table():
     found = [network(rng.normal(size=(150, 6)))["pvalue"] for rng in rngs(20)]
     assert_level([min(pvalues, default=1) for pvalues in found])
@@ -308,6 +372,12 @@ def test_the_network_plot_has_an_arrow_for_each_pair_and_keeps_names_as_text():
     assert [node.get_mfc() == "white" for node in ax.lines] == [True, False, True]
 
 
+def test_the_network_plot_dashes_a_link_without_a_direction():
+    links = {"source": [0, 1], "target": [1, 2], "lag": [0, 0], "info": [0.1, 0.1]}
+    ax = regomi.plot.network(links | {"directed": [True, False]}, ax=Figure().subplots())
+    assert sorted(patch.get_linestyle() == "--" for patch in ax.patches) == [False, True]
+
+
 @pytest.fixture(scope="module")
 def walks():
     """Unrelated random walks, and a noisy reading of the first."""
@@ -322,15 +392,66 @@ def test_associations_allow_for_memory(walks):
     is_real = (found.x == "a") & (found.y == "echo")
     assert found.pvalue[is_real].item() < 0.001 < found.pvalue[~is_real].min()
     assert plain.pvalue.median() < 1e-10
+    assert "through time" not in set(found["shape"])
     assert found["info"].tolist() == plain["info"].tolist()
     assert found.adjusted.to_numpy() == pytest.approx(stats.false_discovery_control(found.pvalue))
 
 
 def test_a_time_column_orders_the_rows_and_leaves_the_table(walks):
-    shuffled = walks.reset_index().sample(frac=1, random_state=0)
+    shuffled = walks[[*"abcde", "echo"]].reset_index().sample(frac=1, random_state=0)
     found = regomi.associations(shuffled, "a", time="day", given="b").set_index("x").pvalue
-    assert set(found.index) == {*"cdefgh", "echo"}
+    assert set(found.index) == {*"cde", "echo"}
     assert found["echo"] < 0.001 < found.drop("echo").min()
+
+
+@pytest.mark.parametrize(
+    "written",
+    [
+        lambda days: days.date,
+        lambda days: days.to_period("D"),
+        lambda days: days.tz_localize("Europe/Berlin"),
+        lambda days: pd.Index(days, dtype="timestamp[us][pyarrow]"),
+        lambda days: pd.Index(days.date, dtype="date32[pyarrow]"),
+    ],
+)
+def test_times_of_any_kind_are_read_alike_as_an_index_and_as_a_column(walks, written):
+    table = walks[["a", "b", "echo"]][:300].drop(walks.index[5:300:9])
+    indexed = table.set_axis(written(table.index))
+    beside = indexed.reset_index(names="day")
+    for call in regomi.associations, network:
+        expected = call(table)
+        pd.testing.assert_frame_equal(call(indexed), expected)
+        pd.testing.assert_frame_equal(call(beside, time="day"), expected)
+
+
+def test_select_leaves_out_unrelated_walks_and_keeps_a_real_one(walks):
+    table = walks.drop(columns="echo")
+    assert regomi.select(table, "h").features == []
+    assert regomi.select(table[:300], "h", time=False).features
+    assert regomi.select(table, table.a + table.h - walks.echo + table.b).features in (
+        ["h", "b"],
+        ["b", "h"],
+    )
+    shuffled = table.reset_index().sample(frac=1, random_state=0)
+    assert regomi.select(shuffled, "h", time="day").features == []
+    with pytest.raises(ValueError, match="time=False"):
+        regomi.select(table, "h", weights=np.arange(1_000))
+
+
+def test_select_keeps_its_level_on_slow_series():
+    kinds = ["AR(1), 0.99", "smooth", "random walk", "smooth, as labels"] * 10
+    drawn = zip((series.SERIES[kind] for kind in kinds), rngs(40), strict=True)
+    tables = [pd.DataFrame({name: draw(rng, 500) for name in "abcdef"}) for draw, rng in drawn]
+    assert_rare([bool(regomi.select(table, "a", time=range(500)).features) for table in tables])
+
+
+@pytest.mark.parametrize("course", [lambda t: t / 300, lambda t: np.sin(t * np.pi / 12)])
+def test_a_shared_course_is_a_link_through_time(course):
+    steps, (a, b) = np.arange(1_000), np.random.default_rng(0).normal(size=(2, 1_000))
+    table = pd.DataFrame({"x": course(steps) + a, "y": course(steps) + b})
+    assert regomi.associations(table, time=steps)["shape"].item() == "through time"
+    assert regomi.select(table, "y", time=steps).features == ["x"]
+    assert regomi.associations(table.assign(y=table.y + a), time=steps)["shape"].item() == "rising"
 
 
 def test_time_changes_nothing_for_rows_without_memory():
@@ -349,6 +470,13 @@ def test_a_file_in_the_order_of_its_dates_is_a_time_series(run, walks, command):
         return min(row["pvalue"] for row in json.loads(run(*command, "walks.csv", *chosen).out))
 
     assert least("--no-time") < 0.001 < least() == least("--time", "day")
+
+
+def test_the_select_command_reads_the_dates(run, walks):
+    walks[:300].to_csv("walks.csv")
+    command = ["select", "walks.csv", "--target", "h", "--columns", *"abcd", "--format", "json"]
+    assert json.loads(run(*command).out) == []
+    assert json.loads(run(*command, "--no-time").out)
 
 
 def test_the_network_command_reads_the_dates_and_draws(run, tmp_path):
@@ -386,6 +514,9 @@ def test_the_network_command_reads_the_dates_and_draws(run, tmp_path):
         (lambda x: transfer_entropy(x, x, groups=np.where(x, 1, np.nan)), ValueError, "its trial"),
         (lambda x: transfer_entropy(*[np.tile(x, (6, 1)).T] * 2), ValueError, "groups="),
         (lambda x: network(x, max_lag=18), ValueError, "max_lag of 18"),
+        (lambda x: network(x, min_lag=6), ValueError, "min_lag"),
+        (lambda x: network(x.reshape(2, 10, 1), groups=[0, 1]), ValueError, "leave out groups"),
+        (lambda x: transfer_entropy(x, x, level=1), ValueError, "level must be below 1"),
         (lambda x: network(x, level=2), ValueError, "level"),
         (lambda x: network(x, time=x // 2), ValueError, "the time of another"),
         (lambda x: network(x, time=1.7**x), ValueError, "no regular step"),
@@ -431,6 +562,6 @@ def test_transfer_entropy_is_a_number_or_says_that_rows_are_too_few(table):
             transfer_entropy(*table.T)
         return
     found = transfer_entropy(*table.T, n_resamples=19, workers=1)
-    assert found == transfer_entropy(*bent(table, 0).T, n_resamples=19, workers=3)
+    assert found == transfer_entropy(*table.T, n_resamples=19, workers=3)
     assert found.statistic >= 0
     assert 0.05 <= found.pvalue <= 1

@@ -118,8 +118,8 @@ fn test(
     let Some(mut prepared) = Prepared::new(sample, settings) else { return [1.0, 0.0] };
     // A table's counts would keep the memory that the condition takes out.
     prepared.sides[0].cells.clear();
-    let (test, blocks, lost) = (prepared.test(), &prepared.blocks.partition, prepared.power_lost());
-    let flipped = test.pvalue(Resamples { count, counted: true }, settings.seed);
+    let (blocks, lost) = (&prepared.blocks.partition, prepared.power_lost());
+    let flipped = prepared.test().pvalue(Resamples { count, counted: true }, settings.seed);
     let by_place = gather(times, &blocks.rows);
     let surrogates = Surrogates::new(timeline, timeline.longest(), by_place.clone(), by_place);
     let block = sample.groups.as_ref().map_or(1, |blocks| blocks.typical_size()) as f64;
@@ -131,6 +131,8 @@ fn test(
     if flipped > IDLE || !surrogates.swaps_trials() && prepared.sides.iter().all(forgets) {
         return [flipped, lost];
     }
+    // The flips have allowed for what the model lacks. The shifts have only the memory to allow for.
+    let test = prepared.trusting();
     // Centring shrinks both sides, and only in the data does it do so along the same directions.
     let shrinkage = (blocks.freedom() as f64 / times.len() as f64).powi(2);
     let observed: Vec<_> = test.observed().iter().map(|size| size * shrinkage).collect();
