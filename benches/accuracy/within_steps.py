@@ -22,7 +22,7 @@ import regomi
 from cases import series
 from common import cpu_time, print_table
 
-LAGS, LEVEL, TRIALS = 3, 0.05, 20
+LAGS, LEVEL, TRIALS = 3, 0.05, 6
 
 
 def ours(table: Any) -> set[series.Link]:
@@ -78,7 +78,7 @@ def compared(kind: str, width: int, steps: int, seed: int = 8) -> Iterator[list[
 
 
 def main() -> None:
-    sizes = [(5, 200), (10, 500), (10, 2_000)]
+    sizes = [(5, 200), (8, 1_000)]
     print_table(
         f"Means over {TRIALS} systems of each kind",
         ["kind", "series", "steps", "method", "F1", "false", "missed", "seconds"],

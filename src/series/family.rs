@@ -5,11 +5,13 @@ use std::borrow::Cow;
 
 use super::clock::Clock;
 use super::timeline::{Past, embed, memory};
+use super::trend::may_be_a_walk;
 use crate::data::{Column, MIN_ROWS, MISSING, Partition, Sample};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::Functions;
 use crate::learn::{Feature, Folds, Model, Plan};
 use crate::select::{Residuals, Search};
+use crate::stats::basis::Basis;
 
 /// A score test discounts a value of which the others leave less than this share.
 const SLIVER: f64 = 0.1;
@@ -33,6 +35,7 @@ pub struct Family {
     features: Vec<Feature>,
     /// Which members are values of the target itself.
     are_own: Vec<bool>,
+    is_walk: bool,
     /// The members that were given at the start, and their model.
     first: (Vec<usize>, Model),
 }
@@ -82,6 +85,7 @@ impl Target<'_> {
             return None;
         }
         let sample = Sample::new(&filled(members, times), &[y], &self.clock.columns(times));
+        let is_walk = may_be_a_walk(&Basis::new(&sample.y[0]));
         let features = Feature::of_columns(&[&sample.x[..], &sample.given].concat());
         let with = |groups: Option<Partition>, features: Vec<Feature>| {
             let (sample, given) = (Sample { groups, ..sample.clone() }, Vec::from_iter(0..given));
@@ -90,7 +94,7 @@ impl Target<'_> {
             let model = Model::fit(&sample.y[0], &known, &folds, &Plan::smooth());
             let are_own = members.iter().map(|past| std::ptr::eq(past.0, self.series)).collect();
             let blocks = self.clock.timeline.blocks(times, None);
-            Family { sample, blocks, folds, features, are_own, first: (given, model) }
+            Family { sample, blocks, folds, features, are_own, is_walk, first: (given, model) }
         };
         // Residuals without memory make the rows independent evidence, whatever the others' memory.
         let plain = with(None, features);
@@ -112,8 +116,11 @@ impl Family {
             if self.sample.x[at].is_constant() {
                 return 0.0;
             }
+            // Between two random walks a z-score has heavy tails, even without such memory.
+            let are_walks = self.is_walk && may_be_a_walk(&self.features[at].basis);
+            let groups = blocks.or(self.blocks.as_ref().filter(|_| are_walks));
             // Memory in the residuals is no excuse for a link to the target's past: it is that link.
-            let groups = blocks.filter(|_| !self.are_own[at]);
+            let groups = groups.filter(|_| !self.are_own[at]);
             let left: &Residuals = left[usize::from(groups.is_some())].get_or_insert_with(|| {
                 let sample = Sample { groups: groups.cloned(), ..self.sample.clone() };
                 Residuals::new(&sample, &self.folds, &model, &known)

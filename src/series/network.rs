@@ -146,12 +146,19 @@ impl<'a> Network<'a> {
         let Some(family) = self.target(at).family(&self.pasts(&nodes), held.len()) else {
             return Evidence::default();
         };
+        let fails = |surprise: f64| best_of(self.tries(0), surprise) > self.level;
         let tests = loop {
             let tests = task::map(&held, |&own| alone(&family, &held, &[own]));
-            let weakest = (0..held.len()).min_by(|&a, &b| tests[a].1.total_cmp(&tests[b].1));
-            match weakest.filter(|&at| best_of(self.tries(0), tests[at].1) > self.level) {
-                Some(weakest) => _ = held.remove(weakest),
-                None => break tests,
+            let mut weak = Vec::from_iter(tests.iter().map(|test| test.1).zip(held.clone()));
+            weak.retain(|own| fails(own.0));
+            weak.sort_by(|a, b| a.0.total_cmp(&b.0));
+            if weak.is_empty() {
+                break tests;
+            }
+            for (turn, (_, own)) in weak.into_iter().enumerate() {
+                if turn == 0 || fails(alone(&family, &held, &[own]).1) {
+                    held = except(&held, &[own]);
+                }
             }
         };
         let (whole, mut evidence) = (family.given(&held, &[]).0, Evidence::default());

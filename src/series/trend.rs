@@ -6,7 +6,7 @@ use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
 use crate::learn::Feature;
 use crate::runtime::tuning::tuned;
-use crate::stats::basis::{Basis, cos_pi};
+use crate::stats::basis::{Basis, Term, cos_pi};
 use crate::stats::linear::{Span, dot, product, standardized};
 
 /// The slow course has this many half-periods at most, and one for so many rows.
@@ -123,6 +123,14 @@ pub fn outruns_a_walk(column: &Column) -> bool {
         (dot(&left, &left) / dot(&all, &all)).powf((TRANSFORMS - 2) as f64 / 2.0)
     };
     feature.factors().any(|term| pvalue(term) * feature.linear.len() as f64 <= LEVEL)
+}
+
+/// Whether the test of Dickey and Fuller (1979) leaves a unit root standing, at 1%.
+pub fn may_be_a_walk(basis: &Basis) -> bool {
+    const CRITICAL: f64 = 20.7;
+    let scores = standardized(basis.all(Term::Score));
+    let (now, last) = (&scores[1..], &scores[..scores.len() - 1]);
+    scores.len() as f64 * (1.0 - dot(now, last) / dot(last, last)) < CRITICAL
 }
 
 /// The autocorrelation time of steadied series, at most.

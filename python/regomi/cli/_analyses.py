@@ -129,13 +129,20 @@ class Analysis:
         table = pl.DataFrame([column for column in table if not column.dtype.is_temporal()])
         with self._results.progress("Searching") as progress:
             rows = regomi.series.network(
-                table, min_lag=min_lag, max_lag=max_lag, level=level, progress=progress, **self._keywords
+                table,
+                min_lag=min_lag,
+                max_lag=max_lag,
+                level=level,
+                progress=progress,
+                **self._keywords,
             )
         count = f"{rows.height:,} links" if rows.height != 1 else "1 link"
         footer = [f"{count} among {table.width:,} series. p allows for all that were possible."]
         headings = {"info": f"info ({self._unit})", "pvalue": "p"}
         if not rows["directed"].all():
-            footer.append("A link marked -- acts within the step, in a direction that is not known.")
+            footer.append(
+                "A link marked -- acts within the step, in a direction that is not known."
+            )
         mark = pl.when("directed").then(pl.lit("->")).otherwise(pl.lit("--")).alias("")
         shown = "source", mark, "target", "lag", "info", "pvalue"
         self._results.write(rows, lambda kept: (kept.select(shown).rename(headings), footer))
@@ -284,7 +291,9 @@ class Analysis:
                 table = table.with_columns(shape=pl.Series(map(_shape, kept.iter_rows(named=True))))
                 footer += _about_noise(rows.filter(is_noise).height, pairs or tests)
                 if (kept["shape"] == "through time").any():
-                    footer.append("Through time: both follow a trend or a cycle, and share no more.")
+                    footer.append(
+                        "Through time: both follow a trend or a cycle, and share no more."
+                    )
                 if kept["plain_score"].count():
                     footer.append("In brackets is the score without those values or gaps.")
             if kept["score"].null_count():

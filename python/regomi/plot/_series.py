@@ -118,9 +118,9 @@ def network(links: Any, *, names: Sequence[object] | None = None, ax: Axes | Non
     ax.set(xlim=(-1.5, 1.5), ylim=(-1.5, 1.5), aspect="equal")
     ax.set_axis_off()
     key = "Numbers are lags. " * (0 < len(between) <= _LEGIBLE_ARROWS)
-    key += "A dashed link has no known direction. " * any(not pair[2] for pair in between)
+    key += "A dashed link has no known direction.\n" * any(not pair[2] for pair in between)
     key += "A filled series follows its own past." if arrows else "No links were found."
-    ax.text(0.5, 0, key, transform=ax.transAxes, ha="center", va="top", fontsize=8, color="0.4")
+    ax.text(0.5, 0, key, transform=ax.transAxes, ha="center", va="bottom", fontsize=8, color="0.4")
     return ax
 
 

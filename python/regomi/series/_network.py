@@ -22,7 +22,14 @@ from regomi._run.executor import MAX_IN_FLIGHT, run_blocks
 from regomi._run.progress import reporting
 from regomi.series._recording import read, stacked
 
-_KINDS = {"source": int, "target": int, "lag": int, "info": float, "pvalue": float, "directed": bool}
+_KINDS = {
+    "source": int,
+    "target": int,
+    "lag": int,
+    "info": float,
+    "pvalue": float,
+    "directed": bool,
+}
 
 
 @explained
