@@ -222,8 +222,10 @@ def test_a_smooth_linear_flow_has_its_closed_form():
 
 def test_a_rossler_system_drives_a_lorenz_and_not_back():
     x, y = series.rossler_drives_lorenz(np.random.default_rng(0), 2_000)
-    assert transfer_entropy(x, y, n_resamples=99).pvalue <= 0.05
-    assert transfer_entropy(y, x, n_resamples=99).pvalue > 0.05
+    # Without noise the test has little power, so the intervals have to show the direction.
+    forth, back = transfer_entropy(x, y, n_resamples=0), transfer_entropy(y, x, n_resamples=99)
+    assert forth.low > back.high
+    assert back.pvalue > 0.05
 
 
 def test_a_noisy_oscillator_pulls_another_and_not_back():
@@ -562,6 +564,7 @@ def test_transfer_entropy_is_a_number_or_says_that_rows_are_too_few(table):
             transfer_entropy(*table.T)
         return
     found = transfer_entropy(*table.T, n_resamples=19, workers=1)
-    assert found == transfer_entropy(*table.T, n_resamples=19, workers=3)
+    again = transfer_entropy(*table.T, n_resamples=19, workers=3)
+    np.testing.assert_equal(vars(found), vars(again))
     assert found.statistic >= 0
     assert 0.05 <= found.pvalue <= 1

@@ -1,7 +1,7 @@
 """False alarms, values and directions of the series functions.
 
-The laws are those of `tests/cases/series.py`. A rate over 400 trials has a standard error of about
-1 point. The Santa Fe recording is data set B of the Santa Fe Institute's time series contest, by
+The laws are those of `tests/cases/series.py`. A rate over 25 trials has a standard error of about
+4 points. The Santa Fe recording is data set B of the Santa Fe Institute's time series contest, by
 Rigney, Goldberger, Ocasio, Ichimaru, Moody and Mark. It is read from the file that the variable
 `SANTA_FE_B` names, with heart rate and chest volume in its first two columns.
 """
@@ -19,7 +19,7 @@ import regomi
 from cases import series
 from common import print_table
 
-TRIALS, STEPS = 400, 2_000
+TRIALS, STEPS = 25, 1_000
 
 # With 39 resamples, a p-value of 0.05 can occur.
 lagged = partial(regomi.series.lagged_info, n_resamples=39, workers=1)
@@ -63,7 +63,7 @@ def false_alarms() -> Iterator[list[str]]:
 
 def tables() -> Iterator[list[str]]:
     for name, draw in series.SERIES.items():
-        rngs = (default_rng([2, trial]) for trial in range(10))
+        rngs = (default_rng([2, trial]) for trial in range(4))
         drawn = [np.array([draw(rng, STEPS) for _ in range(10)]).T for rng in rngs]
         cells = []
         for time in False, np.arange(STEPS):
@@ -73,7 +73,7 @@ def tables() -> Iterator[list[str]]:
 
 
 def values() -> Iterator[list[str]]:
-    pairs = [series.driven(default_rng([3, trial]), 5_000) for trial in range(40)]
+    pairs = [series.driven(default_rng([3, trial]), 5_000) for trial in range(10)]
     for name, way, truth in ("x to y", 1, series.TRANSFER), ("y to x", -1, 0):
         errors = np.array(
             [transfer(*pair[::way], n_resamples=0).statistic - truth for pair in pairs]
@@ -81,27 +81,21 @@ def values() -> Iterator[list[str]]:
         yield [name, f"{truth:.4f}", f"{errors.mean():+.4f}", f"{abs(errors).mean():.4f}"]
 
 
+def reverse() -> Iterator[list[object]]:
+    cases: dict[str, Any] = {f"AR({k})": partial(series.ringing, order=k) for k in range(2, 7)}
+    for name, draw in (cases | {"van der Pol": series.van_der_pol}).items():
+        pairs = (draw(default_rng([5, trial]), n=STEPS) for trial in range(TRIALS))
+        yield [name, f"{np.mean([transfer(y, x).pvalue <= 0.05 for x, y in pairs]):.0%}"]
+
+
 def directions() -> Iterator[list[str]]:
-    cases = [("Rössler to Lorenz", *series.rossler_drives_lorenz(default_rng(4), 4_000), 3, 1)]
+    cases = [("Rössler to Lorenz", *series.rossler_drives_lorenz(default_rng(4), 3_000))]
     if path := os.environ.get("SANTA_FE_B"):
         heart, breath = np.loadtxt(path, comments="%")[2_349:3_550, :2].T
-        name = "Santa Fe B, rows 2,350 to 3,550, breath to heart"
-        cases += [(name, breath, heart, history, history) for history in (1, 2)]
-    for name, x, y, history, source_history in cases:
-        histories = {"history": history, "source_history": source_history}
-        found = [transfer(*pair, **histories, n_resamples=999) for pair in ((x, y), (y, x))]
-        yield [name, f"{history}, {source_history}", *(f"{v:.3f} (p = {p:.3f})" for v, p in found)]
-
-
-def delays() -> Iterator[list[object]]:
-    lags, sets = range(25, 66, 5), []
-    for trial in range(10):
-        x, y, groups = series.delayed_lorenz(default_rng([5, trial]), 30, 1_000, delay=45)
-        sets.append(
-            [transfer(x, y, lag=lag, groups=groups, n_resamples=0).statistic for lag in lags]
-        )
-    peaks = np.bincount(np.argmax(sets, axis=1), minlength=len(lags))
-    yield from zip(lags, (f"{mean:.3f}" for mean in np.mean(sets, axis=0)), peaks, strict=True)
+        cases += [("Santa Fe B, rows 2,350 to 3,550, breath to heart", breath, heart)]
+    for name, x, y in cases:
+        found = [transfer(*pair, n_resamples=999) for pair in ((x, y), (y, x))]
+        yield [name, *(f"{value:.3f} (p = {pvalue:.3f})" for value, pvalue in found)]
 
 
 def main() -> None:
@@ -111,18 +105,18 @@ def main() -> None:
         false_alarms(),
     )
     print_table(
-        f"`associations` of unrelated series, {STEPS:,} steps: low p-values among 450 pairs",
+        f"`associations` of unrelated series, {STEPS:,} steps: low p-values among 180 pairs",
         ["series", *(f"{t}, p ≤ {p}" for t, p in product(["no time", "time"], [0.05, 0.001]))],
         tables(),
     )
     print_table(
-        "Transfer entropy of y[t] = 0.5 y[t-1] + 0.6 x[t-1] + noise, 5,000 steps, 40 trials",
+        "Transfer entropy of y[t] = 0.5 y[t-1] + 0.6 x[t-1] + noise, 5,000 steps, 10 trials",
         ["direction", "truth", "mean error", "mean absolute error"],
         values(),
     )
-    print_table("Directions", ["link", "histories: target, source", "forth", "back"], directions())
     print_table(
-        "Two Lorenz systems, coupled with a delay of 45 steps: 10 sets of 30 trials of 1,000 steps",
-        ["lag", "mean transfer entropy", "sets that peak there"],
-        delays(),
+        f"From a driven series back to its driver, {STEPS:,} steps, {TRIALS} trials",
+        ["series", "alarms at 5%"],
+        reverse(),
     )
+    print_table("Directions", ["link", "forth", "back"], directions())

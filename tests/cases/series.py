@@ -84,19 +84,6 @@ def rossler_drives_lorenz(rng: Generator, n: int) -> Any:
     return odeint(flow, 1 + rng.random(6), np.arange(n + 500) * 0.05)[500:, [1, 4]].T
 
 
-def delayed_lorenz(rng: Generator, trials: int, steps: int, delay: int) -> Any:
-    """The second coordinates of two Lorenz systems, and each row's trial. A tenth of the square
-    of the first pushes the second `delay` steps later. A step is 0.01, in four of Euler's."""
-    first, second = rng.normal(10, 3, size=(2, 3, trials))
-    record = np.zeros((steps + 1_000, 2, trials))
-    for now in range(len(record)):
-        for _ in range(4):
-            first = first + 0.0025 * _lorenz(*first, 25, 0)
-            second = second + 0.0025 * _lorenz(*second, 28, 0.1 * record[now - delay, 0] ** 2)
-        record[now] = first[1], second[1]
-    return *record[1_000:].transpose(1, 2, 0).reshape(2, -1), np.arange(trials).repeat(steps)
-
-
 def random_network(rng: Generator, kind: str, width: int, n: int) -> tuple[Any, set[Link]]:
     """Series with 3 parents each on average, at lags up to 5, and their own last value.
 

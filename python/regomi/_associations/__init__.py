@@ -19,7 +19,6 @@ from regomi._input.options import (
     explained,
     integer,
 )
-from regomi._input.questions import ask
 from regomi._input.samples import MATRIX_LIMIT, NO_LIMIT, WIDE_LIMIT
 from regomi._run.progress import reporting
 from regomi._shapes import shapes
