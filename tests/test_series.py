@@ -16,6 +16,8 @@ import regomi
 from cases import dependence, series
 from checks import assert_rare
 from regomi._input.calendar import steps_of_index
+from regomi._input.options import checked
+from regomi._report.findings import Findings
 from regomi.series import lagged_info, network, transfer_entropy
 from strategies import bent, tables
 
@@ -440,6 +442,13 @@ def test_select_leaves_out_unrelated_walks_and_keeps_a_real_one(walks):
         regomi.select(table, "h", weights=np.arange(1_000))
 
 
+def test_unrelated_walks_have_no_share_and_no_interactions(walks):
+    table = walks[["a", "b", "c", "echo"]][:400]
+    shares = regomi.importance(table, "echo", unique=False).set_index("feature")["share"]
+    assert shares["a"] > 0 == shares["b"] == shares["c"]
+    assert regomi.interactions(table, "echo").empty
+
+
 def test_select_keeps_its_level_on_slow_series():
     kinds = ["AR(1), 0.99", "smooth", "random walk", "smooth, as labels"] * 10
     drawn = zip((series.SERIES[kind] for kind in kinds), rngs(40), strict=True)
@@ -479,6 +488,16 @@ def test_the_select_command_reads_the_dates(run, walks):
     command = ["select", "walks.csv", "--target", "h", "--columns", *"abcd", "--format", "json"]
     assert json.loads(run(*command).out) == []
     assert json.loads(run(*command, "--no-time").out)
+
+
+def test_shares_allow_for_time_in_a_report_and_a_command(run, walks):
+    table = walks[["a", "b", "c", "echo"]][:300]
+    table.to_csv("walks.csv")
+    found = json.loads(run("importance", "walks.csv", "--target", "echo", "--format", "json").out)
+    assert [row["feature"] for row in found if row["share"] > 0] == ["a"]
+    options = checked({})
+    shares = Findings(table, "b", None, None, None, options, False).drivers.shares
+    assert not any(each.share for each in shares)
 
 
 def test_the_network_command_reads_the_dates_and_draws(run, tmp_path):

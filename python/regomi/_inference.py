@@ -197,7 +197,7 @@ def confidence_interval(
     questions, _, _, is_batch = ask({"x": x, "y": y}, given, groups, SET_LIMIT, weights)
     with reporting(progress, "samples" if is_batch else "splits") as report:
         runner = options.runner(report)
-        found = _core.confidence_interval(questions, is_batch, float(level), count, options, runner)
+        found = _core.confidence_interval(questions, is_batch, level, count, options, runner)
     return Interval(*(options.of(part, is_batch) for part in found))
 
 

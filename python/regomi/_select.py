@@ -47,6 +47,7 @@ def select(
     n_features: int | None = None,
     mode: Mode = "minimal",
     level: float = 0.05,
+    given: Any = None,
     groups: Any = None,
     weights: Any = None,
     time: Any = None,
@@ -75,6 +76,9 @@ def select(
         that bears on the target, near-copies included. Those add nothing, so their gains are 0.
     level
         The chance of taking any feature that adds nothing.
+    given
+        A column or set that you already have, or names in `table`. Features are then chosen for
+        what they add to it, and the gains and their sum leave out what it says itself.
     time
         Each row's time, or that column's name. By default an ordered time index is read, and False
         turns that off. A feature is then not taken for a likeness that slow series have by chance.
@@ -100,7 +104,7 @@ def select(
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
     sides = {"table": table, "target": target}
-    asked, order = ask_in_time(sides, None, groups, SET_LIMIT, weights, time)
+    asked, order = ask_in_time(sides, given, groups, SET_LIMIT, weights, time)
     question, least = allow_for_time(asked, order, level, options)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)

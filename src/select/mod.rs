@@ -5,6 +5,7 @@ mod residuals;
 mod search;
 mod table;
 
+pub use relevant::relevant;
 pub use residuals::Residuals;
-pub use search::Search;
-pub use table::{Wanted, select};
+pub use search::{Choice, Search, candidates};
+pub use table::{Wanted, sample, select};
