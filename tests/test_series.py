@@ -496,7 +496,7 @@ def test_shares_allow_for_time_in_a_report_and_a_command(run, walks):
     found = json.loads(run("importance", "walks.csv", "--target", "echo", "--format", "json").out)
     assert [row["feature"] for row in found if row["share"] > 0] == ["a"]
     options = checked({})
-    shares = Findings(table, "b", None, None, None, options, False).drivers.shares
+    shares = Findings(table, "b", None, None, None, options, None).drivers.shares
     assert not any(each.share for each in shares)
 
 

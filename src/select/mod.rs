@@ -7,5 +7,5 @@ mod table;
 
 pub use relevant::relevant;
 pub use residuals::Residuals;
-pub use search::{Choice, Search, candidates};
+pub use search::{Search, candidates};
 pub use table::{Wanted, sample, select};

@@ -108,7 +108,9 @@ def network(
                     report(len(parts), len(blocks))
             suspects, report = [own for at in sorted(parts) for own in parts[at]], None
         found = _core.network(question, trials, search, suspects, options, options.runner(report))
-    links = {key: np.array([link[key] for link in found], kind) for key, kind in _KINDS.items()}
+    links: dict[str, Any] = {
+        key: np.array([link[key] for link in found], kind) for key, kind in _KINDS.items()
+    }
     order = np.lexsort(
         [links[key] for key in ("lag", "source", "target", "pvalue")] + [-links["info"]]
     )
