@@ -94,7 +94,7 @@ def importance(
     options, level = checked(locals()), confidence(level)
     sides = {"table": table, "target": target}
     asked, in_time = ask_in_time(sides, given, groups, SET_LIMIT, weights, time)
-    credible, _ = allow_for_time(asked, in_time, FALSE_DISCOVERIES, options)
+    credible, _ = allow_for_time(asked, in_time, FALSE_DISCOVERIES, options, alone=True)
     [question], (names, players) = asked.questions, _players(asked.firsts[0], sets)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)

@@ -97,14 +97,21 @@ def allow_for_memory(
 
 
 def allow_for_time(
-    asked: Asked, order: Any, level: float, options: Options
+    asked: Asked, order: Any, level: float, options: Options, *, alone: bool = False
 ) -> tuple[Question, Floats]:
     """From what `ask_in_time` gave for features and a target: the question, in which any feature is
-    blank that only memory links to the target, and the least p-value that memory allows each."""
+    blank that only memory links to the target, and the least p-value that memory allows each.
+
+    Where features also count `alone`, one that the others free of suspicion is judged without them.
+    """
     [question] = asked.questions
     if order is None:
         return question, np.zeros(len(question.x))
-    least = _core.least_pvalues(question.at(order), level, options.runner())
+    ordered, count = question.at(order), len(question.x)
+    least = _core.least_pvalues(ordered, level, options.runner())
+    for at in np.flatnonzero(least == 0) if alone else ():
+        single = ordered._replace(x=[ordered.x[at]])
+        least[at] = min(count * _core.least_pvalues(single, level / count, options.runner())[0], 1)
     blank = np.zeros(len(order))
     pairs = zip(question.x, least, strict=True)
     x = [own if pvalue <= level else Column(own.name, blank, False) for own, pvalue in pairs]
