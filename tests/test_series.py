@@ -446,7 +446,7 @@ def test_unrelated_walks_have_no_share_and_no_interactions(walks):
     table = walks[["a", "b", "c", "echo"]][:400]
     shares = regomi.importance(table, "echo", unique=False).set_index("feature")["share"]
     assert shares["a"] > 0 == shares["b"] == shares["c"]
-    assert regomi.interactions(table, "echo").empty
+    assert not regomi.interactions(table, "echo")["info"].any()
 
 
 def test_select_keeps_its_level_on_slow_series():

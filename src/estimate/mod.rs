@@ -5,6 +5,8 @@
 //! of a sample whose answer is known.
 
 mod boundary;
+mod bounded;
+mod cloud;
 pub mod continuous;
 mod dequantize;
 pub mod entropy;
@@ -21,14 +23,15 @@ mod paper;
 mod radial;
 pub mod robust;
 pub mod scores;
-pub mod set;
 mod settings;
+mod spacings;
 pub mod table;
 pub mod thinning;
 mod total;
 pub mod value;
 mod weighted_table;
 pub mod weights;
+mod whole;
 pub mod wide;
 
 pub use boundary::simulate_table as simulate_boundary_null;

@@ -49,6 +49,8 @@ pub struct Search<'a> {
     pub seed: u64,
     /// Whether its steps are the call's progress.
     pub counted: bool,
+    /// Whether what is left to find is faint, so that one pass with few fits and tests will do.
+    pub is_faint: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -64,7 +66,7 @@ pub struct Choice {
 impl<'a> Search<'a> {
     /// With no limit on their number.
     pub fn new(sample: &'a Sample, level: f64, seed: u64) -> Self {
-        Self { sample, level, most: usize::MAX, seed, counted: false }
+        Self { sample, level, most: usize::MAX, seed, counted: false, is_faint: false }
     }
 
     /// The forward steps of the smooth model alone, for a caller that drops the needless itself.
@@ -140,6 +142,10 @@ impl<'a> Searcher<'a> {
 
     pub fn minimal(&self) -> State {
         let mut state = State { chosen: Vec::new(), model: self.start() };
+        if self.search.is_faint {
+            self.forward(&mut state, false);
+            return state;
+        }
         for round in 0..ROUNDS {
             let before = state.chosen.len();
             self.forward(&mut state, false);
@@ -163,6 +169,7 @@ impl<'a> Searcher<'a> {
         let mut leads = Leads::default();
         // A fit costs far more than a test, which allows for the new features in any case.
         let (growth, share) = match !full {
+            true if self.search.is_faint => (f64::INFINITY, 1.0),
             true => (GROWTH, 1.0 - SECOND_LOOK),
             false => (f64::INFINITY, SECOND_LOOK),
         };
@@ -230,7 +237,7 @@ impl<'a> Searcher<'a> {
         if has_room {
             leads.pairs = self.screened_pairs(left, &free);
         }
-        significant(leads, LONGLIST)
+        significant(leads, if self.search.is_faint { SHORTLIST } else { LONGLIST })
     }
 
     fn significant(&self, mut steps: Vec<Step>) -> Vec<Step> {

@@ -1,33 +1,34 @@
 //! The default estimator of differential entropy.
 //!
 //! Shannon entropy is the sum of the columns' own, from Vasicek's (1976) spacings, minus their
-//! total correlation. Another order adds its excess over Shannon's: how far its power mean of the
+//! total correlation, on the axes that leave the graph the least to do. Another order adds its excess over Shannon's: how far its power mean of the
 //! volumes lies from their geometric mean. A finite sample shows too little of that in tails and
 //! too much at walls, so it is read on a scale through two shapes for which it is known: 0 for
 //! uniform points, and a closed form for Gaussian ones. That is good on a line and rough in many
 //! dimensions, so each column gives its own excess, and the graph only what the cloud has beyond
 //! its shuffled columns.
 
+use nalgebra::DMatrix;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::measured::bulk_spectrum;
-use crate::data::{Column, Points, Sample};
+use super::measured::{bulk, bulk_spectrum};
+use super::sources;
+use crate::data::{Column, NormalScores, Points, Sample, tie_broken};
 use crate::estimate::functional::{Cloud, Offsets, PowerMean, log_volumes};
 use crate::estimate::null::{self, Family, Key};
-use crate::estimate::pair::spacings::windows;
+use crate::estimate::spacings::windows;
 use crate::estimate::value::garrote;
 use crate::estimate::{Order, Settings, total};
 use crate::runtime::error::{Result, ensure};
-use crate::runtime::random::Stream;
+use crate::runtime::random::{Stream, some_rows};
 use crate::runtime::sort::sort_by;
 use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
+use crate::runtime::tuning::{heuristic, tuned};
+use crate::stats::whiten::{Spectrum, stretch, transform};
 
-/// A cloud is whitened first if it is fewer steps of rank thick,
-const THIN_STEPS: f64 = 50.0;
-/// and under this share of its length.
-const THIN: f64 = 0.05;
+/// The axes are chosen on so many rows.
+const SEARCHED_ROWS: usize = 1 << 13;
 /// The two shapes are taken to lie at least this share of their true distance apart.
 const LEAST_SCALE: f64 = 0.2;
 /// The cloud's own excess must stand out from so many of its variances.
@@ -50,11 +51,9 @@ pub fn entropy(points: &Points, names: &[String], settings: &Settings) -> Result
     );
     let (white, log_growth) = spectrum.rescale(points, |variance| variance.sqrt().recip());
 
-    // Ranks cannot see a cloud that is only a few of their steps thick, but whitening can.
-    let shannon = if thinness < (tuned!(THIN_STEPS) / n as f64).min(tuned!(THIN)) {
-        shannon(&white, names, settings)? - log_growth
-    } else {
-        shannon(points, names, settings)?
+    let shannon = match better_axes(points, &spectrum, settings.seed) {
+        Some(turn) => shannon(&transform(&white, &turn), names, settings)? - log_growth,
+        None => shannon(points, names, settings)?,
     };
     if settings.is_shannon() {
         return Ok(vec![shannon; settings.orders.len()]);
@@ -75,6 +74,31 @@ pub fn entropy(points: &Points, names: &[String], settings: &Settings) -> Result
         add(joint_excesses(&white, &columns, settings)?);
     }
     Ok(entropies)
+}
+
+/// The rotation of the whitened cloud onto its independent components, if those leave less to the
+/// graph than the columns do. Ranks cannot see a cloud that is only a few of their steps thick, nor
+/// a graph the walls of a turned box.
+fn better_axes(points: &Points, spectrum: &Spectrum, seed: u64) -> Option<DMatrix<f64>> {
+    if points.dim() == 1 || !heuristic!("sources") {
+        return None;
+    }
+    let sample = points.select(&some_rows(points.len(), SEARCHED_ROWS, seed));
+    let (n, dim) = (sample.len(), sample.dim());
+    // The entropy with a Gaussian copula, which is too high by what the graph has to find.
+    let bound = |points: &Points| {
+        let values = |axis: usize| points.rows().map(move |point| point[axis]);
+        let own = |axis| by_spacings(values(axis).collect(), &[Order::shannon()])[0];
+        let columns = Vec::from_iter((0..dim).map(|axis| Column::from_numbers("", values(axis))));
+        let scores = NormalScores::new(n).points(&tie_broken(&columns, seed));
+        (0..dim).map(own).sum::<f64>() - Spectrum::of(&scores).log_growth(|v| stretch(v, n, dim))
+    };
+    let whiten = |points: &Points| spectrum.rescale(points, |variance| variance.sqrt().recip());
+    let (turn, (white, log_growth)) =
+        (sources::rotation(&whiten(&bulk(&sample)).0), whiten(&sample));
+    // Each column's entropy varies by about 1 / sqrt(n).
+    let gain = bound(&sample) - bound(&transform(&white, &turn)) + log_growth;
+    (gain > dim as f64 / (n as f64).sqrt()).then_some(turn)
 }
 
 /// The excesses of the cloud, less those of its `columns` paired at random, beyond noise.

@@ -68,8 +68,13 @@ impl Numbers {
     }
 }
 
-/// The principal axes of the bulk of standard points, which a few wild ones do not move.
+/// The principal axes of the [`bulk`], which a few wild points do not move.
 pub fn bulk_spectrum(points: &Points) -> Spectrum {
+    Spectrum::of(&bulk(points))
+}
+
+/// Standard points without the wild ones, about their mean.
+pub fn bulk(points: &Points) -> Points {
     let size = |point: &[f64]| point.iter().fold(0.0, |size, value| value.abs().max(size));
     let reach = tuned!(BULK) * median(&mut points.rows().map(size).collect::<Vec<_>>());
     let rows: Vec<u32> = (0..)
@@ -80,9 +85,7 @@ pub fn bulk_spectrum(points: &Points) -> Spectrum {
     let bulk = points.select(&rows);
     let mean = |axis| bulk.rows().map(|point| point[axis]).sum::<f64>() / bulk.len() as f64;
     let means: Vec<f64> = (0..bulk.dim()).map(mean).collect();
-    Spectrum::of(&Points::from_fn(bulk.len(), bulk.dim(), |row, axis| {
-        bulk.row(row)[axis] - means[axis]
-    }))
+    Points::from_fn(bulk.len(), bulk.dim(), |row, axis| bulk.row(row)[axis] - means[axis])
 }
 
 #[cfg(test)]
