@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
+from regomi._associations.serial import allow_for_time, ask_in_time
 from regomi._input.options import (
     NanPolicy,
     Report,
@@ -17,9 +18,10 @@ from regomi._input.options import (
     flag,
     integer,
 )
-from regomi._input.questions import Asked, ask, place_of
+from regomi._input.questions import place_of
 from regomi._input.samples import SET_LIMIT, Sample
 from regomi._run.progress import reporting
+from regomi._shapes import FALSE_DISCOVERIES
 from regomi._tables import matrices
 
 _MAX_PAIRS = 10_000
@@ -36,6 +38,7 @@ def importance(
     unique: bool = True,
     groups: Any = None,
     weights: Any = None,
+    time: Any = None,
     executor: Executor | None = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
@@ -62,6 +65,8 @@ def importance(
         The chance that a share's interval holds its true value.
     unique
         False leaves `unique` and `pvalue` NaN. They can take most of the time.
+    time
+        As for `select`. A column that only memory links to the target has no share.
     executor
         Runs blocks of the columns' `alone` elsewhere, such as on a cluster, with the same result.
 
@@ -87,11 +92,13 @@ def importance(
     idle       0.0    0.0     0.0
     """
     options, level = checked(locals()), confidence(level)
-    asked = _ask(table, target, given, groups, weights)
+    sides = {"table": table, "target": target}
+    asked, in_time = ask_in_time(sides, given, groups, SET_LIMIT, weights, time)
+    credible, _ = allow_for_time(asked, in_time, FALSE_DISCOVERIES, options, alone=True)
     [question], (names, players) = asked.questions, _players(asked.firsts[0], sets)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
-        found = _core.importance(question, players, level, flag("unique", unique), options, runner)
+        found = _core.importance(credible, players, level, flag("unique", unique), options, runner)
     if not unique:
         found[:, 3:] = np.nan
     alone = np.empty((len(players), 1))
@@ -123,6 +130,7 @@ def interactions(
     level: float = 0.95,
     groups: Any = None,
     weights: Any = None,
+    time: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -147,6 +155,8 @@ def interactions(
         A column or set to allow for, or names in `table`. Its own pairs are not listed.
     level
         The chance that an interval holds its true value.
+    time
+        As for `select`. A column that only memory links to the target is left out.
 
     Returns
     -------
@@ -169,23 +179,18 @@ def interactions(
     """
     options, level = checked(locals()), confidence(level)
     top = integer("top", top, at_least=1, at_most=_MAX_PAIRS)
-    asked = _ask(table, target, given, groups, weights)
+    sides = {"table": table, "target": target}
+    asked, in_time = ask_in_time(sides, given, groups, SET_LIMIT, weights, time)
+    credible, _ = allow_for_time(asked, in_time, FALSE_DISCOVERIES, options)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
-        pairs, found = _core.interactions(asked.questions[0], top, level, options, runner)
+        pairs, found = _core.interactions(credible, top, level, options, runner)
     x, y = asked.firsts[0].names()[np.array(pairs, np.intp).reshape(-1, 2).T]
     info, low, high = options.in_unit(found.T[:3, :, None])
     return asked.firsts[0].like_rows(
         {"x": x, "y": y, "info": info, "low": low, "high": high}
         | {"pvalue": found[:, 3], "adjusted": found[:, 4]}
     )
-
-
-def _ask(table: Any, target: Any, given: Any, groups: Any, weights: Any) -> Asked:
-    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT, weights)
-    if asked.is_batch:
-        raise ValueError("table must have 1 or 2 dimensions, not 3")
-    return asked
 
 
 def _players(table: Sample, sets: Mapping[Any, Any] | None) -> tuple[Any, list[list[int]]]:

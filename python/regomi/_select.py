@@ -6,6 +6,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from regomi import _core
+from regomi._associations.serial import allow_for_time, ask_in_time
 from regomi._input.options import (
     Floats,
     NanPolicy,
@@ -17,7 +18,6 @@ from regomi._input.options import (
     integer,
     real,
 )
-from regomi._input.questions import ask
 from regomi._input.samples import SET_LIMIT
 from regomi._run.progress import reporting
 
@@ -50,6 +50,7 @@ def select(
     given: Any = None,
     groups: Any = None,
     weights: Any = None,
+    time: Any = None,
     base: float | None = None,
     nan_policy: NanPolicy = "auto",
     rng: Seed = 0,
@@ -78,6 +79,9 @@ def select(
     given
         A column or set that you already have, or names in `table`. Features are then chosen for
         what they add to it, and the gains and their sum leave out what it says itself.
+    time
+        Each row's time, or that column's name. By default an ordered time index is read, and False
+        turns that off. A feature is then not taken for a likeness that slow series have by chance.
     nan_policy
         "auto" makes a feature's gap a value of its own, and leaves out rows that lack the target.
         "omit" leaves out every row with a gap, and "value" none. "raise" refuses gaps.
@@ -99,16 +103,16 @@ def select(
     count = None if n_features is None else integer("n_features", n_features, at_least=1)
     wants_all = choice("mode", mode, get_args(Mode)) == "all"
     level = real("level", level, above=0, at_most=0.5)
-    asked = ask({"table": table, "target": target}, given, groups, SET_LIMIT, weights)
-    if asked.is_batch:
-        raise ValueError("table must have 1 or 2 dimensions, not 3")
+    sides = {"table": table, "target": target}
+    asked, order = ask_in_time(sides, given, groups, SET_LIMIT, weights, time)
+    question, least = allow_for_time(asked, order, level, options)
     with reporting(progress, "steps") as report:
         runner = options.runner(report)
-        found = _core.select(asked.questions[0], count, wants_all, level, options, runner)
+        found = _core.select(question, count, wants_all, level, options, runner)
     return Selection(
         features=asked.firsts[0].names()[found.places].tolist(),
         gains=options.in_unit(np.array(found.gains)[:, None]),
-        pvalues=np.array(found.pvalues),
+        pvalues=np.maximum(found.pvalues, least[found.places]),
         information=options.in_unit(np.array([found.information])),
         unit=options.unit,
     )

@@ -37,6 +37,8 @@ const WEIGHTS: [[f64; GRADES - 1]; GRADES] =
 /// The same for the largest z-score of all, and for a table of counts, among resamples.
 const LARGEST: f64 = 0.06;
 const TABLE: f64 = 0.06;
+/// A resample is summed so many places at a time, so that its functions stay in the cache.
+const TILE: usize = 1024;
 
 pub struct ScoreTest<'a> {
     sides: [&'a Expansion; 2],
@@ -122,8 +124,10 @@ impl<'a> ScoreTest<'a> {
                     // Flips are symmetric, and can't show the skewness that weights give.
                     return self.deviate(a, b, &product(&x[a], &x[a])).powi(2);
                 }
-                let sum = if is_data { self.allowed(sum, a, b) } else { sum };
-                sum * sum / dot(totals, totals).max(1e-9)
+                // The totals are taken about the allowance, which the null expects of them.
+                let kept = if is_data { self.allowed(sum, a, b) } else { sum };
+                let expected = (sum * sum - kept * kept) / totals.len() as f64;
+                kept * kept / (dot(totals, totals) - expected).max(1e-9)
             }))
         };
         let units = totals.first().map_or(0, Vec::len);
@@ -167,27 +171,32 @@ impl<'a> ScoreTest<'a> {
 
     /// The components' sizes when y's places are paired with these of x, or with [`MISSING`].
     pub fn statistics(&self, partners: &[u32]) -> Vec<f64> {
-        let paired = partners.iter().filter(|&&partner| partner != MISSING).count();
-        let moved = |values: &Vec<f32>| {
-            partners.iter().map(|&at| values.get(at as usize).copied().unwrap_or(0.0)).collect()
-        };
-        let x: Vec<Vec<f32>> = self.sides[0].functions.iter().map(moved).collect();
-        self.of_pairing(&x, partners, paired as f64 / partners.len() as f64, false)
+        self.of_pairing(partners, false)
     }
 
     /// The [`Self::statistics`] of the data, less the allowances.
     pub fn observed(&self) -> Vec<f64> {
-        let places = Vec::from_iter(0..self.blocks.len() as u32);
-        self.of_pairing(&self.sides[0].functions, &places, 1.0, true)
+        self.of_pairing(&Vec::from_iter(0..self.blocks.len() as u32), true)
     }
 
-    /// For these functions of x, which are there at this `share` of the places.
-    fn of_pairing(&self, x: &[Vec<f32>], partners: &[u32], share: f64, is_data: bool) -> Vec<f64> {
+    fn of_pairing(&self, partners: &[u32], is_data: bool) -> Vec<f64> {
         checkpoint();
-        let x_squares = Vec::from_iter(x.iter().map(|a| product(a, a)));
+        let [mut sums, mut sandwiches] = [(); 2].map(|()| self.each(|_, _| 0.0));
+        for (partners, start) in partners.chunks(TILE).zip((0..).step_by(TILE)) {
+            let moved = |values: &Vec<f32>| {
+                partners.iter().map(|&at| values.get(at as usize).copied().unwrap_or(0.0)).collect()
+            };
+            let x: Vec<Vec<f32>> = self.sides[0].functions.iter().map(moved).collect();
+            let squares = Vec::from_iter(x.iter().map(|a| product(a, a)));
+            let places = start..start + partners.len();
+            sums += self.each(|a, b| dot(&x[a], &self.sides[1].functions[b][places.clone()]));
+            sandwiches += self.each(|a, b| dot(&squares[a], &self.y_squares[b][places.clone()]));
+        }
+        let paired = partners.iter().filter(|&&partner| partner != MISSING).count();
+        let share = paired as f64 / partners.len() as f64;
         let squares = self.each(|a, b| {
-            let sum = dot(&x[a], &self.sides[1].functions[b]);
-            let variance = self.variance([a, b], sum, &x_squares[a], share);
+            let sum = sums[(a, b)];
+            let variance = self.variance([a, b], sum, sandwiches[(a, b)], share);
             if is_data { self.allowed(sum, a, b) } else { sum }.powi(2) / variance
         });
         let table = |(x, y): (&Vec<u32>, &Vec<u32>)| {
@@ -201,8 +210,10 @@ impl<'a> ScoreTest<'a> {
     fn deviate(&self, a: usize, b: usize, squares: &[f32]) -> f64 {
         let (x, y) = (&self.sides[0].functions[a], &self.sides[1].functions[b]);
         let (sum, shuffled) = (dot(x, y), self.variances[(a, b)].max(1e-9));
-        let (variance, effect) =
-            (self.variance([a, b], sum, squares, 1.0), self.design_effect(x, y));
+        let (variance, effect) = (
+            self.variance([a, b], sum, dot(squares, &self.y_squares[b]), 1.0),
+            self.design_effect(x, y),
+        );
         let skewness = self.thirds[(a, b)] / shuffled * (effect / shuffled).sqrt();
         let deviation = (variance * effect).sqrt();
         let mut z = self.allowed(sum, a, b) / deviation;
@@ -219,11 +230,10 @@ impl<'a> ScoreTest<'a> {
         freedom.map_or(z, |freedom| ((freedom - 0.5) * (z * z / freedom).ln_1p()).sqrt())
     }
 
-    fn variance(&self, [a, b]: [usize; 2], sum: f64, squares: &[f32], share: f64) -> f64 {
+    fn variance(&self, [a, b]: [usize; 2], sum: f64, sandwich: f64, share: f64) -> f64 {
         let shuffled = self.variances[(a, b)].max(1e-9);
         let coincidences = (self.thirds[(a, b)] / shuffled * sum).max(0.0);
-        let sandwich = dot(squares, &self.y_squares[b]) - coincidences;
-        (sandwich - 2.0 * sum * sum / squares.len() as f64).max(share * shuffled)
+        (sandwich - coincidences - 2.0 * sum * sum / self.blocks.len() as f64).max(share * shuffled)
     }
 
     /// By how much groups raise the variance of the sum of products: as the groups' own sums show,

@@ -5,8 +5,10 @@
 
 mod clock;
 mod cycle;
+mod family;
 mod lagged;
 mod network;
+mod record;
 mod serial;
 mod spectrum;
 mod surrogates;
@@ -15,10 +17,10 @@ mod transfer;
 mod trend;
 
 pub use lagged::{LaggedInfo, lagged};
-pub use network::{Link, Network};
-pub use serial::allow_for_memory;
+pub use network::{Link, Network, Node};
+pub use serial::{allow_for_memory, least_pvalues};
 pub use timeline::Timeline;
-pub use transfer::{Lags, transfer};
+pub use transfer::{Lags, Transfer, transfer};
 
 use crate::data::{Column, NanPolicy};
 

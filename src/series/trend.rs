@@ -1,14 +1,13 @@
 //! The slow course of a series. Two series that each drift look related, and shifting one does not
 //! make up for it, since a shifted drift is another shape.
 
-use std::f32::consts::PI;
-
 use crate::data::{Column, MIN_ROWS, NormalScores, complete_rows, distinct, select};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
+use crate::learn::Feature;
 use crate::runtime::tuning::tuned;
-use crate::stats::basis::Basis;
-use crate::stats::linear::{Span, dot, standardized};
+use crate::stats::basis::{Basis, Term, cos_pi};
+use crate::stats::linear::{Span, dot, product, standardized};
 
 /// The slow course has this many half-periods at most, and one for so many rows.
 const WAVES: usize = 8;
@@ -51,9 +50,12 @@ impl Series {
     /// Whether it drifts even given its last value, as a trend under noise does and a random walk
     /// does not.
     pub fn has_trend(&self) -> bool {
-        let innovations = |values| [vec![0.0], prewhitened(&standardized(values))].concat();
+        let whitened = |values| {
+            let values = standardized(values);
+            [vec![0.0], innovations(&values[1..], &values)].concat()
+        };
         let mut drifting = self.columns.iter().filter(|(_, drift)| drift.is_some());
-        drifting.any(|(column, _)| drift(column, &self.times, innovations).is_some())
+        drifting.any(|(column, _)| drift(column, &self.times, whitened).is_some())
     }
 
     /// How much of a squared correlation's variance the slow course may hold.
@@ -93,6 +95,44 @@ impl Series {
     }
 }
 
+/// Whether a column follows a line or a parabola in time more closely than a random walk would.
+///
+/// A walk's k-th cosine transform is Gaussian with a deviation in proportion to 1 / k, and apart from
+/// the others. So the slowest few, times k, give an exact F test. Noise only makes it more cautious.
+pub fn outruns_a_walk(column: &Column) -> bool {
+    // More of them would hold mostly the noise. A false pair needs two false columns.
+    const TRANSFORMS: usize = 8;
+    const LEVEL: f64 = 0.02;
+    let times = times(std::slice::from_ref(column));
+    if times.len() < 2 * TRANSFORMS {
+        return false;
+    }
+    let shares = Vec::from_iter(shares(&times));
+    let wave =
+        |k: usize| Vec::from_iter(shares.iter().map(|share| k as f32 * cos_pi(share * k as f32)));
+    let waves = Vec::from_iter((1..=TRANSFORMS).map(wave));
+    let transformed = |values: Vec<f32>| {
+        let values = standardized(values);
+        Vec::from_iter(waves.iter().map(|wave| (dot(wave, &values) / values.len() as f64) as f32))
+    };
+    let curves = Span::from_iter([shares.clone(), product(&shares, &shares)].map(transformed));
+    let feature = Feature::new(&column.select(&times));
+    let pvalue = |term| {
+        let all = transformed(feature.basis.all(term));
+        let left = curves.residuals(all.clone());
+        (dot(&left, &left) / dot(&all, &all)).powf((TRANSFORMS - 2) as f64 / 2.0)
+    };
+    feature.factors().any(|term| pvalue(term) * feature.linear.len() as f64 <= LEVEL)
+}
+
+/// Whether the test of Dickey and Fuller (1979) leaves a unit root standing, at 1%.
+pub fn may_be_a_walk(basis: &Basis) -> bool {
+    const CRITICAL: f64 = 20.7;
+    let scores = standardized(basis.all(Term::Score));
+    let (now, last) = (&scores[1..], &scores[..scores.len() - 1]);
+    scores.len() as f64 * (1.0 - dot(now, last) / dot(last, last)) < CRITICAL
+}
+
 /// The autocorrelation time of steadied series, at most.
 pub fn memory(sides: [&Option<Expansion>; 2]) -> f64 {
     let steps = |side: &Expansion| {
@@ -127,28 +167,33 @@ fn drift(column: &Column, times: &[u32], filter: fn(Vec<f32>) -> Vec<f32>) -> Op
     basis.linear().into_iter().chain(basis.cosines(2)).find_map(judged)
 }
 
-/// The residuals of a first-order autoregression. They are NaN next to a gap.
-pub fn prewhitened(values: &[f32]) -> Vec<f32> {
-    let known = values.windows(2).filter(|pair| !(pair[0] + pair[1]).is_nan());
-    let (shared, squares) = known.fold((0.0, 1e-12), |(shared, squares), pair| {
-        (shared + f64::from(pair[0] * pair[1]), squares + f64::from(pair[0] * pair[0]))
+/// The residuals of a first-order autoregression, of the values `now` on the `last`. They are NaN
+/// where either is.
+pub fn innovations(now: &[f32], last: &[f32]) -> Vec<f32> {
+    let known = now.iter().zip(last).filter(|&(now, last)| !(now + last).is_nan());
+    let (shared, squares) = known.fold((0.0, 1e-12), |(shared, squares), (now, last)| {
+        (shared + f64::from(now * last), squares + f64::from(last * last))
     });
     let slope = (shared / squares) as f32;
-    values.windows(2).map(|pair| pair[1] - slope * pair[0]).collect()
+    now.iter().zip(last).map(|(now, last)| now - slope * last).collect()
 }
 
 fn slow_shapes(n: usize) -> usize {
     2 + WAVES.min(n / ROWS_PER_WAVE)
 }
 
+/// How far along each of these ascending times is, from 0 to 1.
+fn shares(times: &[u32]) -> impl Iterator<Item = f32> {
+    let span = (times[times.len() - 1] - times[0] + 1) as f32;
+    times.iter().map(move |time| ((time - times[0]) as f32 + 0.5) / span)
+}
+
 /// At ascending times, the slowest functions of time: itself, its normal score, and then cosines.
 fn shapes(times: &[u32], count: usize) -> Span {
-    let span = (times[times.len() - 1] - times[0] + 1) as f32;
-    let shares = || times.iter().map(|time| ((time - times[0]) as f32 + 0.5) / span);
     let shape = |at: usize| match at {
-        0 => shares().collect(),
+        0 => shares(times).collect(),
         1 => NormalScores::new(times.len()).by_rank.to_vec(),
-        _ => shares().map(|share| (PI * share * (at - 1) as f32).cos()).collect(),
+        _ => shares(times).map(|share| cos_pi(share * (at - 1) as f32)).collect(),
     };
     (0..count).map(shape).map(standardized).collect()
 }
@@ -171,6 +216,8 @@ mod tests {
 
     #[test]
     fn a_geometric_decay_has_no_innovations() {
-        assert!(prewhitened(&[8.0, 4.0, 2.0, 1.0]).iter().all(|left| left.abs() < 1e-6));
+        assert!(
+            innovations(&[4.0, 2.0, 1.0], &[8.0, 4.0, 2.0]).iter().all(|left| left.abs() < 1e-6)
+        );
     }
 }

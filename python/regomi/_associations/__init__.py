@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from regomi import _core
-from regomi._associations.serial import allow_for_memory, order_in_time, read_time
+from regomi._associations.serial import allow_for_memory, ask_in_time
 from regomi._associations.wide import is_wide, likeliest
 from regomi._input.options import (
     GraphName,
@@ -19,7 +19,6 @@ from regomi._input.options import (
     explained,
     integer,
 )
-from regomi._input.questions import ask
 from regomi._input.samples import MATRIX_LIMIT, NO_LIMIT, WIDE_LIMIT
 from regomi._run.progress import reporting
 from regomi._shapes import shapes
@@ -81,7 +80,9 @@ def associations(
 
     `shape` is "rising", "falling", "curved", "spread" or "by label", and empty where `adjusted` is
     above 0.05. It is "gaps", "equal values" or "recurring values" where those carry most of the
-    information. `plain_score` is then the score without them, and otherwise NaN.
+    information. `plain_score` is then the score without them, and otherwise NaN. It is "through
+    time", whatever the p-value, where both columns follow a trend or the same cycle, and nothing is
+    left given that.
 
     Examples
     --------
@@ -100,13 +101,7 @@ def associations(
     sides = {"table": table} if target is None else {"table": table, "target": target}
     may_screen = count is not None and all(own is None for own in (target, given, groups, weights))
     limit = WIDE_LIMIT if may_screen else MATRIX_LIMIT if target is None else NO_LIMIT
-    sides, times = read_time(
-        {**sides, "given": given, "groups": groups, "weights": weights}, time, limit
-    )
-    given, groups, weights = map(sides.pop, ("given", "groups", "weights"))
-    asked = ask(sides, given, groups, limit, weights)
-    if asked.is_batch:
-        raise ValueError("table must have 1 or 2 dimensions, not 3")
+    asked, rows = ask_in_time(sides, given, groups, limit, weights, time)
     [question], names = asked.questions, asked.firsts[0].names()
     width = len(names)
     if count is not None and may_screen and is_wide(width, count):
@@ -125,12 +120,12 @@ def associations(
     info, score = options.in_unit(found.info[cells]), found.score[cells, 0]
     order = np.lexsort((-info, -score))[:count]
     tests = {name: getattr(found, name)[cells] for name in ("n", "pvalue", "adjusted")}
-    rows = None if time is False else order_in_time(asked.firsts[0], times, question.groups)
+    through_time = np.zeros(len(x), bool)
     if rows is not None:
-        if weights is not None:
-            raise ValueError("weights can't be combined with an order in time: pass time=False")
         places = x if target is not None else x * width + y
-        tests |= allow_for_memory(question, rows, places, tests["pvalue"], options)
+        tests["pvalue"], tests["adjusted"], through_time = allow_for_memory(
+            question, rows, places, tests["pvalue"], options
+        )
     if target is None:
         # A pair that the screen passed over counts as a test with a p-value of 1.
         share = len(cells) / max(width * (width - 1) // 2, 1)
@@ -142,6 +137,7 @@ def associations(
     kept |= shapes(
         asked, x[order], y[order], found.info[cells[order], 0], kept["adjusted"], options
     )
+    kept["shape"][through_time[order] & np.isnan(kept["plain_score"])] = "through time"
     return asked.firsts[0].like_rows(kept)
 
 

@@ -83,7 +83,7 @@ def drivers(
 ) -> Drivers:
     """For features of which the strongest by itself is first."""
     rows, thinned_by = thinning
-    weights = thinned_by
+    weights = None if "time" in keywords else thinned_by
     if keywords["weights"] is not None:
         weights = keywords["weights"][rows] * (1 if thinned_by is None else thinned_by)
 

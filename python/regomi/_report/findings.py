@@ -125,9 +125,8 @@ class Findings:
         self.counting = Rows(shares, units.levels if units else None, self.options.seed)
         self._keywords |= {"groups": labels if grouping else None, "weights": shares}
         self._time = False if time is False else times
-        self.is_series = (
-            time is not False and order_in_time(self._table, times, grouping) is not None
-        )
+        self._order = None if time is False else order_in_time(self._table, times, grouping)
+        self.is_series = self._order is not None
 
     def _costs(self) -> dict[str, float]:
         width, model = len(self.features), _MODEL_COST * min(self.rows, MOST_ROWS)
@@ -213,4 +212,8 @@ class Findings:
             if pair.shape and pair.score >= _TELLING
         ]
         if sound := [variable for variable in sound if variable not in self.leaking]:
-            self.drivers = drivers(sound, target, (rows, weights), self._keywords, self.stages)
+            keywords = self._keywords
+            # The weights of thinned classes can't be combined with an order in time.
+            if self._order is not None and (weights is None or weights.min() == weights.max()):
+                keywords = keywords | {"time": np.argsort(self._order)[rows]}
+            self.drivers = drivers(sound, target, (rows, weights), keywords, self.stages)

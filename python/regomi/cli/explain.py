@@ -2,9 +2,9 @@
 
 from pathlib import Path
 
-from regomi.cli._arguments import File, Keywords, Names, Reading, Selection, Writing
+from regomi.cli._arguments import File, Keywords, Names, Reading, Selection, Timing, Writing
 
-_STDIN = Path("-")
+_STDIN, _TIMING = Path("-"), Timing()
 _SELECTION, _WRITING, _READING, _KEYWORDS = Selection(), Writing(), Reading(), Keywords()
 
 
@@ -18,6 +18,7 @@ def importance(
     level: float = 0.95,
     groups: str | None = None,
     selection: Selection = _SELECTION,
+    timing: Timing = _TIMING,
     writing: Writing = _WRITING,
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
@@ -47,7 +48,7 @@ def importance(
     """
     from regomi.cli._explaining import Explanation
 
-    explanation = Explanation(file, reading, writing, keywords, groups)
+    explanation = Explanation(file, reading, writing, keywords, groups, timing)
     explanation.importance(target, selection, given or [], sets or [], level)
 
 
@@ -60,6 +61,7 @@ def interactions(
     level: float = 0.95,
     groups: str | None = None,
     selection: Selection = _SELECTION,
+    timing: Timing = _TIMING,
     writing: Writing = _WRITING,
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
@@ -86,5 +88,5 @@ def interactions(
     """
     from regomi.cli._explaining import Explanation
 
-    explanation = Explanation(file, reading, writing, keywords, groups)
+    explanation = Explanation(file, reading, writing, keywords, groups, timing)
     explanation.interactions(target, selection, given or [], level)

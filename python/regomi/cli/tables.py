@@ -105,6 +105,7 @@ def select(
     given: Names | None = None,
     groups: str | None = None,
     selection: Selection = _SELECTION,
+    timing: Timing = _TIMING,
     writing: Writing = _WRITING,
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
@@ -136,7 +137,7 @@ def select(
     """
     from regomi.cli._analyses import Analysis
 
-    analysis = Analysis(file, reading, writing, keywords, groups)
+    analysis = Analysis(file, reading, writing, keywords, groups, timing)
     analysis.select(target, selection, given or [], n_features=n_features, mode=mode, level=level)
 
 
@@ -144,6 +145,7 @@ def network(
     file: File = _STDIN,
     /,
     *,
+    min_lag: int = 0,
     max_lag: int = 5,
     level: float = 0.05,
     groups: str | None = None,
@@ -153,7 +155,7 @@ def network(
     reading: Reading = _READING,
     keywords: Keywords = _KEYWORDS,
 ) -> None:
-    """Find which time series tell about the future of which.
+    """Find which time series tell about the present or the future of which.
 
     Each column is a series, and each row a step of time. Examples:
 
@@ -165,6 +167,8 @@ def network(
     file
         A table as text, Parquet, Feather, a workbook, or from Stata, SPSS or SAS. Leave it out, or
         give -, for standard input.
+    min_lag
+        The fewest steps by which a source may lead. The default, 0, finds links within a step too.
     max_lag
         The most steps by which a source may lead. The default is 5.
     level
@@ -174,7 +178,8 @@ def network(
     """
     from regomi.cli._analyses import Analysis
 
-    Analysis(file, reading, writing, keywords, groups, timing).network(selection, max_lag, level)
+    analysis = Analysis(file, reading, writing, keywords, groups, timing)
+    analysis.network(selection, min_lag, max_lag, level)
 
 
 def info(

@@ -247,6 +247,7 @@ class InformationSelector(_Selector):
             level=self.level,
             groups=groups if groups is None else replace(read(groups, "groups"), index=None),
             weights=keywords.get("weights"),
+            time=False,
             rng=keywords.get("rng", 0),
             workers=keywords["workers"],
         )
