@@ -11,7 +11,7 @@ import regomi
 from cases.dependence import gaussian
 from cases.real import penguins_file
 from cases.shapes import PLANTED
-from regomi._trends import BINS, _isotonic
+from regomi._associations.trends import BINS, _isotonic
 
 
 def row(x, y, **keywords):

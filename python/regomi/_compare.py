@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from regomi import _core
-from regomi._input.options import NanPolicy, Report, Seed, checked, explained
+from regomi._input.options import FALSE_DISCOVERIES, NanPolicy, Report, Seed, checked, explained
 from regomi._input.questions import Question, by_name, one_column
 from regomi._input.samples import SET_LIMIT, Sample, read
 from regomi._input.stack import stacked
@@ -16,7 +16,6 @@ from regomi._report import Page
 from regomi._report.sketches import Sketches, sketches
 from regomi._run.extras import MissingExtraError, needs_extra
 from regomi._run.progress import reporting
-from regomi._shapes import FALSE_DISCOVERIES
 
 # The page draws a column with a partner if it adds so many times what it shows by itself, and so
 # many nats more, which is about the noise of a gain.

@@ -9,6 +9,7 @@ import numpy as np
 from regomi import _core
 from regomi._associations.serial import allow_for_time, ask_in_time
 from regomi._input.options import (
+    FALSE_DISCOVERIES,
     NanPolicy,
     Report,
     Seed,
@@ -21,7 +22,6 @@ from regomi._input.options import (
 from regomi._input.questions import place_of
 from regomi._input.samples import SET_LIMIT, Sample
 from regomi._run.progress import reporting
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi._tables import matrices
 
 _MAX_PAIRS = 10_000

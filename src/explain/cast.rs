@@ -8,8 +8,8 @@ use std::collections::BTreeSet;
 use super::game::{Game, Told};
 use crate::data::{Column, Sample, distinct};
 use crate::estimate::scores::Scores;
+use crate::explain::select;
 use crate::learn::{Feature, Folds, Model, Plan, Residual};
-use crate::select;
 
 /// A wider table is screened, and only so many columns and players enter the game by themselves.
 const MAX_FEATURES: usize = 64;

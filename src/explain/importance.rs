@@ -12,11 +12,11 @@ use super::terms::some_of;
 use super::unique::{Unique, uniques};
 use crate::data::{Question, Sample};
 use crate::estimate::{Settings, information};
+use crate::explain::select;
 use crate::inference::interval::reach;
 use crate::learn::{EVIDENCE, Feature, Folds, Part};
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::task;
-use crate::select;
 use crate::stats::linear::difference;
 
 /// Parting a target by level costs power, so it must tell this much more.

@@ -12,11 +12,11 @@ use super::terms::some_of;
 use crate::data::{Question, Sample, distinct};
 use crate::estimate::Settings;
 use crate::estimate::scores::Scores;
+use crate::explain::select;
 use crate::inference::interval::reach;
 use crate::learn::{Feature, Folds, Part, strongest};
 use crate::runtime::error::Result;
 use crate::runtime::task;
-use crate::select;
 use crate::stats::linear::add_scaled;
 use crate::stats::tail::{self, best_of};
 

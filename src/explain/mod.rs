@@ -1,4 +1,5 @@
-//! What matters for a target, and what acts together. docs/importance.md has the methods.
+//! What matters for a target, what acts together, and which columns to keep. docs/importance.md and
+//! docs/selection.md have the methods.
 //! [`compare`] asks the same of which table a row is from.
 
 mod additive;
@@ -8,6 +9,7 @@ mod game;
 mod importance;
 mod interactions;
 mod ordinal;
+pub mod select;
 mod shapley;
 mod terms;
 mod unique;

@@ -13,11 +13,11 @@ use super::game::Told;
 use crate::data::{Column, Sample, distinct};
 use crate::estimate::Settings;
 use crate::estimate::scores::Scores;
+use crate::explain::select::Residuals;
 use crate::inference::independence;
 use crate::inference::min_p::Resamples;
 use crate::learn::{Adjusted, Feature};
 use crate::runtime::task;
-use crate::select::Residuals;
 use crate::stats::linear::difference;
 use crate::stats::tail::best_of;
 

@@ -5,7 +5,7 @@ use pyo3::prelude::*;
 use super::batch::QuestionArg;
 use super::columns::Options;
 use super::convert::Runner;
-use crate::select::Wanted;
+use crate::explain::select::Wanted;
 
 pub fn export(module: &Bound<'_, PyModule>) -> PyResult<()> {
     module.add_class::<Selection>()?;
@@ -33,7 +33,8 @@ fn select<'py>(
     let (copied, settings) = (question.copy()?, options.settings()?);
     let wanted = Wanted { count, all, level };
     let found = runner.run(py, question.sizes().models(), move || {
-        copied.ask_with(true, |question| crate::select::select(question, wanted, &settings))
+        copied
+            .ask_with(true, |question| crate::explain::select::select(question, wanted, &settings))
     })?;
     Ok(Selection {
         places: found.chosen.iter().map(|choice| choice.index).collect(),

@@ -7,10 +7,10 @@ use super::clock::Clock;
 use super::timeline::{Past, embed, memory};
 use super::trend::may_be_a_walk;
 use crate::data::{Column, MIN_ROWS, MISSING, Partition, Sample};
+use crate::explain::select::{Residuals, Search};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::Functions;
 use crate::learn::{Feature, Folds, Model, Plan};
-use crate::select::{Residuals, Search};
 use crate::stats::basis::Basis;
 
 /// A score test discounts a value of which the others leave less than this share.

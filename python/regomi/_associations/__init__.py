@@ -7,6 +7,7 @@ import numpy as np
 
 from regomi import _core
 from regomi._associations.serial import allow_for_memory, ask_in_time
+from regomi._associations.shapes import shapes
 from regomi._associations.wide import is_wide, likeliest
 from regomi._input.options import (
     GraphName,
@@ -21,7 +22,6 @@ from regomi._input.options import (
 )
 from regomi._input.samples import MATRIX_LIMIT, NO_LIMIT, WIDE_LIMIT
 from regomi._run.progress import reporting
-from regomi._shapes import shapes
 
 
 @explained

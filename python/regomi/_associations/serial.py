@@ -10,10 +10,9 @@ from numpy.typing import NDArray
 from regomi import _core
 from regomi._input.calendar import index_times
 from regomi._input.columns import Column
-from regomi._input.options import Floats, Options
+from regomi._input.options import FALSE_DISCOVERIES, Floats, Options
 from regomi._input.questions import Asked, Question, ask, by_name, one_column
 from regomi._input.samples import Sample, read_together
-from regomi._shapes import FALSE_DISCOVERIES
 
 
 def ask_in_time(

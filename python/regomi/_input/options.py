@@ -22,6 +22,8 @@ Report = Callable[[int, int], object]
 
 MAX_NEIGHBOURS = 1_000
 MAX_RESAMPLES = 1_000_000
+FALSE_DISCOVERIES = 0.05
+"""A pair whose adjusted p-value is above this can't be told from noise, and has no shape."""
 
 Floats = NDArray[np.float64]
 Orders = Sequence[float] | Floats

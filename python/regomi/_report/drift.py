@@ -6,9 +6,9 @@ import narwhals.stable.v2 as nw
 import numpy as np
 
 from regomi._core import __version__
+from regomi._input.options import FALSE_DISCOVERIES
 from regomi._report.page import environment
 from regomi._report.sketches import Grid, Sketch, Sketches
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi._show.text import printable
 from regomi._show.variables import name_of
 

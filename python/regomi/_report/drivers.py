@@ -6,10 +6,9 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi._explain import importance, interactions
-from regomi._input.options import Floats, Options
+from regomi._input.options import FALSE_DISCOVERIES, Floats, Options
 from regomi._input.samples import Sample
 from regomi._run.progress import Stages
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi._show.variables import Variable, sample_of
 
 MOST_ROWS = 5_000

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from regomi._input.columns import Column
 from regomi._input.options import Floats
-from regomi._ranked import Ranked
+from regomi._input.ranked import Ranked
 from regomi._report.restating import EXCEPTIONS
 from regomi._show.variables import Variable
 

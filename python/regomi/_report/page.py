@@ -10,11 +10,10 @@ import numpy as np
 from markupsafe import Markup
 
 from regomi._core import __version__
-from regomi._input.options import Floats
+from regomi._input.options import FALSE_DISCOVERIES, Floats
 from regomi._report import heatmap, tree
 from regomi._report.findings import Findings
 from regomi._report.pairs import Pair
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi._show.pictures import Picture, Scatter, facing, grid, on_one_axis, picture
 from regomi._show.text import percent, printable, shorten
 

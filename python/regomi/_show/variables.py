@@ -10,8 +10,8 @@ from numpy.typing import NDArray
 
 from regomi._input.columns import Source
 from regomi._input.options import Floats
+from regomi._input.ranked import Ranked, in_order
 from regomi._input.samples import Sample
-from regomi._ranked import Ranked, in_order
 from regomi._show.text import compact, figure, printable, shorten
 
 _NAME_WIDTH, _VALUE_WIDTH = 80, 40

@@ -14,10 +14,9 @@ import regomi
 from regomi._associations.wide import is_wide
 from regomi._information import measured
 from regomi._input.copies import repeated_rows
-from regomi._input.options import checked
+from regomi._input.options import FALSE_DISCOVERIES, checked
 from regomi._input.samples import FEWEST_ROWS
 from regomi._select import Mode
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi.cli._arguments import Keywords, Reading, Selection, Timing, Writing
 from regomi.cli._results import Results
 from regomi.cli.read import Table, read_table

@@ -9,8 +9,8 @@ import polars as pl
 
 import regomi
 from regomi._compare import page
+from regomi._input.options import FALSE_DISCOVERIES
 from regomi._run.extras import needs_extra
-from regomi._shapes import FALSE_DISCOVERIES
 from regomi.cli._analyses import Analysis, chosen_columns, noise_marks
 from regomi.cli._arguments import Keywords, Reading, Selection, Writing
 from regomi.cli._output import check_output, output_file

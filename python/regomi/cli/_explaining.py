@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import polars as pl
 
 import regomi
-from regomi._shapes import FALSE_DISCOVERIES
+from regomi._input.options import FALSE_DISCOVERIES
 from regomi.cli._analyses import Analysis, noise_marks
 from regomi.cli._arguments import Selection
 from regomi.cli.read.names import find_columns

@@ -9,8 +9,8 @@ from numpy.typing import NDArray
 
 from regomi._information import mutual_info
 from regomi._input.options import InfoKeywords, integer
+from regomi._input.ranked import Ranked
 from regomi._input.samples import FEWEST_ROWS, NO_LIMIT, Sample, read
-from regomi._ranked import Ranked
 from regomi._run.extras import needs_extra
 from regomi._tables import scores
 

@@ -4,8 +4,8 @@
 use super::pooled::Pooled;
 use crate::data::{Column, Sample};
 use crate::estimate::{Settings, information};
+use crate::explain::select::{Choice, measure};
 use crate::runtime::error::Result;
-use crate::select::{Choice, measure};
 
 /// The search's rough gains stand if their sum is within this share of the estimate, and two of its
 /// standard errors.

@@ -17,11 +17,11 @@ use self::columns::{Columns, combined};
 use self::pooled::Pooled;
 use crate::data::{NanPolicy, Question, Sample, complete_rows};
 use crate::estimate::{Settings, information};
+use crate::explain::select::{Choice, Search};
 use crate::inference::min_p::Resamples;
 use crate::inference::{independence, tester};
 use crate::runtime::error::{Limit, Result};
 use crate::runtime::task;
-use crate::select::{Choice, Search};
 
 /// The shares of the false alarms for each column by itself, the search, the set's score test, and
 /// the statistics that are judged by shuffles. They are a choice, and any give a valid test.

@@ -1,7 +1,7 @@
 """What kind of dependence a pair has, and its score without what only looks like one.
 
 Gaps, equal values and recurring values are each put to the estimator: a cheap count picks the pairs
-that could have them, and those are measured again without. All others are named by `_trends`.
+that could have them, and those are measured again without. All others are named by `trends`.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,15 +14,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
+from regomi._associations.trends import BINS, trends
 from regomi._input.columns import Column, Source
 from regomi._input.copies import without_copies
-from regomi._input.options import Floats, Options
+from regomi._input.options import FALSE_DISCOVERIES, Floats, Options
 from regomi._input.questions import Asked, Question
-from regomi._ranked import FEW_VALUES, Ranked, cross_table, in_order
-from regomi._trends import BINS, trends
-
-FALSE_DISCOVERIES = 0.05
-"""A pair whose adjusted p-value is above this can't be told from noise, and has no shape."""
+from regomi._input.ranked import FEW_VALUES, Ranked, cross_table, in_order
 
 # Recurring values are merged into so many bins, which keep 97% of a Gaussian pair's information at
 # a correlation of 0.8.
