@@ -40,7 +40,7 @@ SUITES = {
     "inference/min_p": "pair tests",
     "inference/pair": "pair tests",
     "inference": "tests",
-    "select": "selections",
+    "explain": "selections",
     "series": "series",
     "register": "poses",
 }

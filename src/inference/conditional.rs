@@ -96,7 +96,7 @@ impl Prepared {
             .flat_map(|part| part.summaries.iter().map(|s| part.folds.by_row(s, 0.0)));
         let summaries = Vec::from_iter(summaries);
         let used = conditioned.sides.iter().flatten().flat_map(|own| &own.models[0].used);
-        let used = std::collections::BTreeSet::from_iter(used.map(|&at| at));
+        let used = std::collections::BTreeSet::from_iter(used.copied());
         let axes = used.iter().flat_map(|&at| features[at].basis.axes()).take(MAX_AXES);
         let axes = Vec::from_iter(
             axes.chain(summaries.iter().map(|s| s.iter().map(|v| SUMMARY_LENGTH * v).collect())),

@@ -68,8 +68,8 @@ impl<'a> ScoreTest<'a> {
         let powers = |values: &[f32]| -> [Vec<f32>; 2] {
             let values =
                 blocks.roots.as_ref().map_or_else(|| values.to_vec(), |r| product(r, values));
-            let (squares, whole) = (product(&values, &values), [0..values.len()]);
-            let spans = if spans.len() == 1 { &whole[..] } else { spans };
+            let (squares, whole) = (product(&values, &values), 0..values.len());
+            let spans = if spans.len() == 1 { std::slice::from_ref(&whole) } else { spans };
             let mean = |of: &[f32]| of.iter().sum::<f32>() / of.len() as f32;
             let cubes = product(&squares, &values);
             [squares, cubes].map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())

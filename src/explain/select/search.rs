@@ -69,6 +69,11 @@ impl<'a> Search<'a> {
         Self { sample, level, most: usize::MAX, seed, counted: false, is_faint: false }
     }
 
+    /// A smallest set that holds what the candidates add, in the order in which it was taken.
+    pub fn run(self) -> Vec<Choice> {
+        Searcher::new(self).minimal().chosen
+    }
+
     /// The forward steps of the smooth model alone, for a caller that drops the needless itself.
     pub fn grow(self) -> Vec<Choice> {
         let searcher = Searcher::new(self);
