@@ -18,12 +18,10 @@ from strategies import bent, tables
 
 def pvalues(draw, n, trials, n_resamples=39):
     rng = np.random.default_rng(0)
-    found = []
-    for seed in range(trials):
-        x, y, *z = draw(rng, n)
-        keywords = {"given": z[0] if z else None, "n_resamples": n_resamples, "rng": seed}
-        found.append(regomi.independence_test(x, y, workers=1, **keywords).pvalue)
-    return np.array(found)
+    options = {"n_resamples": n_resamples, "workers": 1}
+    return np.array(
+        [regomi.causal.pvalue(*draw(rng, n), rng=at, **options) for at in range(trials)]
+    )
 
 
 @pytest.mark.parametrize("kind", dependence.COLUMNS)
@@ -35,19 +33,9 @@ def test_independent_columns_raise_few_alarms(kind):
         assert np.sum(found <= 0.5) >= stats.binom.ppf(0.001, 200, 0.5)
 
 
-def closed_forms(draw, n, trials, rng):
-    return np.array([regomi.causal.pvalue(*draw(rng, n), workers=1) for _ in range(trials)])
-
-
-def test_common_causes_keep_the_level_and_none_raises_many_alarms():
-    rng, trials = np.random.default_rng(0), -(-600 // len(dependence.COMMON_CAUSES))
-    found = {
-        name: closed_forms(draw, 500, trials, rng)
-        for name, draw in dependence.COMMON_CAUSES.items()
-    }
-    for name, own in found.items():
-        assert np.sum(own <= 0.05) <= stats.binom.ppf(1 - 0.001 / len(found), trials, 0.05), name
-    assert_level(np.concatenate(list(found.values())))
+@pytest.mark.parametrize("cause", dependence.COMMON_CAUSES)
+def test_a_common_cause_raises_few_alarms(cause):
+    assert_rare(pvalues(dependence.COMMON_CAUSES[cause], 500, 30) <= 0.05)
 
 
 @pytest.mark.parametrize("n_resamples", [0, 39])

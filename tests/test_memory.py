@@ -32,10 +32,10 @@ def counter(tmp_path_factory):
 
 
 @cache
-def outcomes(limit, preloaded):
+def outcomes(limit, preloaded, *names):
     # Else glibc serves a small call from memory that the imports have freed.
     environment = os.environ | {"MALLOC_MMAP_THRESHOLD_": "65536", "LD_PRELOAD": preloaded}
-    command = [sys.executable, starved.__file__, limit]
+    command = [sys.executable, starved.__file__, limit, "1.5", *names]
     lines = subprocess.check_output(command, text=True, env=environment).splitlines()
     return {outcome["name"]: outcome for outcome in map(json.loads, lines)}
 
@@ -61,10 +61,16 @@ def test_an_ordinary_call_runs_in_a_few_times_its_peak(counter, name):
     assert outcome["room"] < 5 * outcome["greatest"] + 15e6
 
 
-@pytest.mark.parametrize("name", starved.CALLS)
-@pytest.mark.parametrize("limit", ["RLIMIT_DATA", "RLIMIT_AS"])
+# All calls share the check for room, so a few of them serve for the second kind of cap.
+CAPS = [("RLIMIT_DATA", name) for name in starved.CALLS] + [
+    ("RLIMIT_AS", name) for name in ORDINARY
+]
+
+
+@pytest.mark.parametrize(("limit", "name"), CAPS)
 def test_a_call_under_a_cap_raises_and_recovers(counter, limit, name):
-    outcome = outcomes(limit, counter if limit == "RLIMIT_DATA" else "")[name]
+    is_all = limit == "RLIMIT_DATA"
+    outcome = (outcomes(limit, counter) if is_all else outcomes(limit, "", *ORDINARY))[name]
     assert outcome["status"] == 0
     # A report needs about as much in NumPy as in the core, so either may run short.
     cause = ("not enough memory", *["Unable to allocate"] * (name == "report"))

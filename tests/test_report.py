@@ -69,7 +69,7 @@ def test_what_only_restates_is_set_apart():
 def listed(table, target):
     """The reason for each leak, by the names of its columns."""
     with mock.patch("regomi._report.findings.drivers"):
-        found = Findings(table, target, None, None, checked({}), None)
+        found = Findings(table, target, None, None, None, checked({}), None)
     return {" ".join(sorted(leak.names)): leak.verb for leak in found.leaks}
 
 

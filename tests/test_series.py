@@ -1,6 +1,5 @@
 """Information between time series. benches/accuracy/series.py has such checks at full size."""
 
-import json
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -14,19 +13,11 @@ from scipy.signal import lfilter
 
 import regomi
 from cases import dependence, series
+from cases.series import echo
 from checks import assert_rare
 from regomi._input.calendar import steps_of_index
-from regomi._input.options import checked
-from regomi._report.findings import Findings
 from regomi.series import lagged_info, network, transfer_entropy
 from strategies import bent, tables
-
-
-def echo(n, lag, memory=0.0):
-    """x, and y that has a correlation of 0.8 with x at this lag."""
-    drives = np.random.default_rng(0).normal(size=(2, n))
-    x, noise = series.autoregressive(drives, memory)
-    return x, 0.8 * np.roll(x, lag) + 0.6 * noise
 
 
 @pytest.mark.parametrize("lag", [3, -2])
@@ -58,7 +49,7 @@ def test_independent_series_share_nothing(kind):
     assert np.mean([regomi.mutual_info(x, y) for x, y in pairs]) > 0.2
     values = [one.values[0] for one in found]
     assert np.mean(values) <= 0.05 + 2 * stats.sem(values)
-    assert_level([one.pvalues[0] for one in found])
+    assert_rare(np.array([one.pvalues[0] for one in found]) <= 0.05)
 
 
 def test_a_link_is_found_under_a_trend():
@@ -100,7 +91,7 @@ def test_a_longer_history_explains_an_echo(keywords):
 
 def test_a_ringing_series_does_not_drive_its_driver():
     pairs = [series.ringing(rng, 2 + at % 5, 600) for at, rng in enumerate(rngs(15))]
-    assert_level([transfer_entropy(y, x, n_resamples=39).pvalue for x, y in pairs])
+    assert_rare(np.array([transfer_entropy(y, x, n_resamples=39).pvalue for x, y in pairs]) <= 0.05)
 
 
 def test_the_result_says_what_was_held_fixed():
@@ -128,10 +119,6 @@ def test_a_lag_with_no_complete_pairs_is_unknown():
         transfer_entropy(x, x)
 
 
-def assert_level(pvalues):
-    assert_rare(np.array(pvalues) <= 0.05)
-
-
 def rngs(count):
     return [np.random.default_rng([0, trial]) for trial in range(count)]
 
@@ -140,7 +127,9 @@ def test_an_indirect_link_goes_once_the_middle_series_is_given():
     chains = [series.chain(rng, 1_000) for rng in rngs(10)]
     test = {"lag": 2, "n_resamples": 39}
     assert transfer_entropy(chains[0][0], chains[0][2], **test).pvalue <= 0.05
-    assert_level([transfer_entropy(a, c, given=b, **test).pvalue for a, b, c in chains])
+    assert_rare(
+        np.array([transfer_entropy(a, c, given=b, **test).pvalue for a, b, c in chains]) <= 0.05
+    )
 
 
 def gaussian_transfer(x, y, lags, history):
@@ -174,7 +163,9 @@ def test_a_shared_cycle_makes_no_transfer_and_hides_none(period):
         return 2 * np.sin(2 * np.pi * np.arange(n) / period + rng.uniform(0, 7, (2, 1)))
 
     pairs = [cycles(rng, 1_000) + rng.normal(size=(2, 1_000)) for rng in rngs(10)]
-    assert_level([transfer_entropy(*pair, n_resamples=39).pvalue for pair in pairs])
+    assert_rare(
+        np.array([transfer_entropy(*pair, n_resamples=39).pvalue for pair in pairs]) <= 0.05
+    )
     [rng] = rngs(1)
     found = transfer_entropy(*cycles(rng, 4_000) + series.driven(rng, 4_000), n_resamples=99)
     assert tuple(found) == (pytest.approx(series.TRANSFER, abs=0.03), 0.01)
@@ -183,8 +174,14 @@ def test_a_shared_cycle_makes_no_transfer_and_hides_none(period):
 @pytest.mark.parametrize("trials", [4, 40])
 def test_an_evoked_response_makes_no_transfer_and_hides_none(trials):
     drawn = [series.evoked(rng, trials, 100) for rng in rngs(8)]
-    assert_level([transfer_entropy(x, y, lag=5, groups=g, n_resamples=39)[1] for x, y, g in drawn])
-    assert_level([lagged_info(x, y, 5, groups=g, n_resamples=39).pvalues[0] for x, y, g in drawn])
+    assert_rare(
+        np.array([transfer_entropy(x, y, lag=5, groups=g, n_resamples=39)[1] for x, y, g in drawn])
+        <= 0.05
+    )
+    assert_rare(
+        np.array([lagged_info(x, y, 5, groups=g, n_resamples=39).pvalues[0] for x, y, g in drawn])
+        <= 0.05
+    )
     x, y, groups = series.evoked(rngs(1)[0], trials, 4_000 // trials, gain=0.6)
     found = transfer_entropy(x, y, groups=groups, n_resamples=99)
     assert tuple(found) == (pytest.approx(series.TRANSFER, abs=0.03), 0.01)
@@ -348,7 +345,7 @@ def test_smooth_series_follow_their_own_past_and_not_each_other():
 
 def test_a_network_keeps_its_level_over_the_whole_table():
     found = [network(rng.normal(size=(150, 6)))["pvalue"] for rng in rngs(20)]
-    assert_level([min(pvalues, default=1) for pvalues in found])
+    assert_rare(np.array([min(pvalues, default=1) for pvalues in found]) <= 0.05)
 
 
 def test_short_random_walks_follow_their_own_past_and_not_each_other():
@@ -380,136 +377,6 @@ def test_the_network_plot_dashes_a_link_without_a_direction():
     links = {"source": [0, 1], "target": [1, 2], "lag": [0, 0], "info": [0.1, 0.1]}
     ax = regomi.plot.network(links | {"directed": [True, False]}, ax=Figure().subplots())
     assert sorted(patch.get_linestyle() == "--" for patch in ax.patches) == [False, True]
-
-
-@pytest.fixture(scope="module")
-def walks():
-    """Unrelated random walks, and a noisy reading of the first."""
-    rng = np.random.default_rng(0)
-    days = pd.date_range("2020", periods=1_000, name="day")
-    table = pd.DataFrame(rng.normal(size=(1_000, 8)).cumsum(axis=0), days, list("abcdefgh"))
-    return table.assign(echo=table.a + 3 * rng.normal(size=1_000))
-
-
-def test_associations_allow_for_memory(walks):
-    found, plain = regomi.associations(walks), regomi.associations(walks, time=False)
-    is_real = (found.x == "a") & (found.y == "echo")
-    assert found.pvalue[is_real].item() < 0.001 < found.pvalue[~is_real].min()
-    assert plain.pvalue.median() < 1e-10
-    assert "through time" not in set(found["shape"])
-    assert found["info"].tolist() == plain["info"].tolist()
-    assert found.adjusted.to_numpy() == pytest.approx(stats.false_discovery_control(found.pvalue))
-
-
-def test_a_time_column_orders_the_rows_and_leaves_the_table(walks):
-    shuffled = walks[[*"abcde", "echo"]].reset_index().sample(frac=1, random_state=0)
-    found = regomi.associations(shuffled, "a", time="day", given="b").set_index("x").pvalue
-    assert set(found.index) == {*"cde", "echo"}
-    assert found["echo"] < 0.001 < found.drop("echo").min()
-
-
-@pytest.mark.parametrize(
-    "written",
-    [
-        lambda days: days.date,
-        lambda days: days.to_period("D"),
-        lambda days: days.tz_localize("Europe/Berlin"),
-        lambda days: pd.Index(days, dtype="timestamp[us][pyarrow]"),
-        lambda days: pd.Index(days.date, dtype="date32[pyarrow]"),
-    ],
-)
-def test_times_of_any_kind_are_read_alike_as_an_index_and_as_a_column(walks, written):
-    table = walks[["a", "b", "echo"]][:300].drop(walks.index[5:300:9])
-    indexed = table.set_axis(written(table.index))
-    beside = indexed.reset_index(names="day")
-    for call in regomi.associations, network:
-        expected = call(table)
-        pd.testing.assert_frame_equal(call(indexed), expected)
-        pd.testing.assert_frame_equal(call(beside, time="day"), expected)
-
-
-def test_select_leaves_out_unrelated_walks_and_keeps_a_real_one(walks):
-    table = walks.drop(columns="echo")
-    assert regomi.select(table, "h").features == []
-    assert regomi.select(table[:300], "h", time=False).features
-    assert regomi.select(table, table.a + table.h - walks.echo + table.b).features in (
-        ["h", "b"],
-        ["b", "h"],
-    )
-    shuffled = table.reset_index().sample(frac=1, random_state=0)
-    assert regomi.select(shuffled, "h", time="day").features == []
-    with pytest.raises(ValueError, match="time=False"):
-        regomi.select(table, "h", weights=np.arange(1_000))
-
-
-def test_unrelated_walks_have_no_share_and_no_interactions(walks):
-    table = walks[["a", "b", "c", "echo"]][:400]
-    shares = regomi.importance(table, "echo", unique=False).set_index("feature")["share"]
-    assert shares["a"] > 0 == shares["b"] == shares["c"]
-    assert not regomi.interactions(table, "echo")["info"].any()
-
-
-def test_select_keeps_its_level_on_slow_series():
-    kinds = ["AR(1), 0.99", "smooth", "random walk", "smooth, as labels"] * 10
-    drawn = zip((series.SERIES[kind] for kind in kinds), rngs(40), strict=True)
-    tables = [pd.DataFrame({name: draw(rng, 500) for name in "abcdef"}) for draw, rng in drawn]
-    assert_rare([bool(regomi.select(table, "a", time=range(500)).features) for table in tables])
-
-
-@pytest.mark.parametrize("course", [lambda t: t / 300, lambda t: np.sin(t * np.pi / 12)])
-def test_a_shared_course_is_a_link_through_time(course):
-    steps, (a, b) = np.arange(1_000), np.random.default_rng(0).normal(size=(2, 1_000))
-    table = pd.DataFrame({"x": course(steps) + a, "y": course(steps) + b})
-    assert regomi.associations(table, time=steps)["shape"].item() == "through time"
-    assert regomi.select(table, "y", time=steps).features == ["x"]
-    assert regomi.associations(table.assign(y=table.y + a), time=steps)["shape"].item() == "rising"
-
-
-def test_time_changes_nothing_for_rows_without_memory():
-    table = np.random.default_rng(0).normal(size=(1_000, 4)).cumsum(axis=1)
-    np.testing.assert_equal(
-        regomi.associations(table, time=range(1_000)), regomi.associations(table)
-    )
-
-
-@pytest.mark.parametrize("command", [["pairs"], ["rank", "--target", "h"]])
-def test_a_file_in_the_order_of_its_dates_is_a_time_series(run, walks, command):
-    walks.to_csv("walks.csv")
-
-    def least(*options):
-        chosen = ["--columns", *"abcdefgh", "--format", "json", *options]
-        return min(row["pvalue"] for row in json.loads(run(*command, "walks.csv", *chosen).out))
-
-    assert least("--no-time") < 0.001 < least() == least("--time", "day")
-
-
-def test_the_select_command_reads_the_dates(run, walks):
-    walks[:300].to_csv("walks.csv")
-    command = ["select", "walks.csv", "--target", "h", "--columns", *"abcd", "--format", "json"]
-    assert json.loads(run(*command).out) == []
-    assert json.loads(run(*command, "--no-time").out)
-
-
-def test_shares_allow_for_time_in_a_report_and_a_command(run, walks):
-    table = walks[["a", "b", "c", "echo"]][:300]
-    table.to_csv("walks.csv")
-    found = json.loads(run("importance", "walks.csv", "--target", "echo", "--format", "json").out)
-    assert [row["feature"] for row in found if row["share"] > 0] == ["a"]
-    options = checked({})
-    shares = Findings(table, "b", None, None, None, options, None).drivers.shares
-    assert not any(each.share for each in shares)
-
-
-def test_the_network_command_reads_the_dates_and_draws(run, tmp_path):
-    x, y = echo(600, 2)
-    table = pd.DataFrame({"day": pd.bdate_range("2020", periods=600), "x": x, "y": y})
-    table.drop(range(0, 600, 7)).to_csv("days.csv", index=False)
-    result = run("network", "days.csv", "--level", 0.01, "--format", "json", "--plot", "links.png")
-    assert [(row["source"], row["target"], row["lag"]) for row in json.loads(result.out)] == [
-        ("x", "y", 2)
-    ]
-    assert "in the order of day" in result.err
-    assert (tmp_path / "links.png").stat().st_size
 
 
 @pytest.mark.parametrize(

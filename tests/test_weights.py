@@ -264,4 +264,4 @@ def test_two_samples_of_one_population_differ_only_without_their_weights(run):
     assert found.selected[0] == found.columns["column"][0] == "y"
     a.to_csv("a.csv", index=False)
     b.to_csv("b.csv", index=False)
-    assert "them apart: y" in run("compare", "a.csv", "b.csv", "--weights", "w").out
+    assert "them apart: 'y'" in run("compare", "a.csv", "b.csv", "--weights", "w").out

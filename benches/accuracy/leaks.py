@@ -52,7 +52,7 @@ TABLES = [
 def listed(table: Any, target: Any) -> list[Any]:
     # What follows the leaks takes longer, and has no say in them.
     with mock.patch("regomi._report.findings.drivers"):
-        return Findings(table, target, None, None, checked({}), None).leaks
+        return Findings(table, target, None, None, None, checked({}), None).leaks
 
 
 def planted() -> Iterator[list[str]]:

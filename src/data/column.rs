@@ -9,7 +9,6 @@ use super::Sparse;
 use super::codes::{MISSING, count, renumber};
 use super::ranks::{close_gaps, dense_ranks, float_key};
 use crate::runtime::random::{mix, stream};
-use crate::runtime::task::checkpoint;
 
 /// Below this many rows, two columns may have the same ranks by chance.
 pub const COPY_BY_CHANCE: usize = 16;
@@ -383,25 +382,6 @@ pub fn atom_rule(counts: &[u32], n: usize, nominal: bool) -> impl Fn(u32) -> boo
     let rare: u32 = counts.iter().filter(|&&count| count < frequent).sum();
     let is_discrete = nominal || counts.len().pow(2) <= n || rare as usize <= FEW_RARE.min(n / 2);
     move |count| is_discrete || count >= frequent
-}
-
-/// The columns in key order, without constants, copies of each other, or copies of `known` ones.
-pub fn distinct(columns: &[Column], known: &[Column]) -> Vec<Column> {
-    let is_new = |column: &&Column| !known.iter().any(|other| column.is_copy_of(other));
-    let mut kept: Vec<Column> = columns.iter().filter(is_new).cloned().collect();
-    kept.retain(|column| !column.is_constant());
-    kept.sort_by_key(Column::order);
-    kept.dedup_by(|a, b| a.is_copy_of(b));
-    kept
-}
-
-/// [`Column::select`] of each column.
-pub fn select(columns: &[Column], rows: &[u32]) -> Vec<Column> {
-    let select = |column: &Column| {
-        checkpoint();
-        column.select(rows)
-    };
-    columns.iter().map(select).collect()
 }
 
 #[cfg(test)]

@@ -2,6 +2,7 @@
 
 mod codes;
 mod column;
+mod columns;
 mod copies;
 mod copula;
 #[cfg(test)]
@@ -14,7 +15,8 @@ mod scores;
 mod sparse;
 
 pub use codes::MISSING;
-pub use column::{COPY_BY_CHANCE, Column, atom_rule, distinct, select};
+pub use column::{COPY_BY_CHANCE, Column, atom_rule};
+pub use columns::{distinct, select};
 pub use copies::Copies;
 pub use copula::{empirical, tie_broken};
 pub use partition::Partition;

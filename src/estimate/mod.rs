@@ -16,6 +16,7 @@ mod histogram;
 pub mod information;
 pub mod link;
 mod null;
+mod null_simulation;
 mod null_table;
 mod order;
 mod pair;
@@ -35,6 +36,6 @@ mod whole;
 pub mod wide;
 
 pub use boundary::simulate_table as simulate_boundary_null;
-pub use null_table::simulate as simulate_null;
+pub use null_simulation::simulate as simulate_null;
 pub use order::Order;
 pub use settings::{GraphKind, Method, Settings, default_ranks};

@@ -1,14 +1,6 @@
 //! The default estimator's null, tabulated so that it costs nothing at any n.
 
-use std::fmt::Write;
-
-use rayon::prelude::*;
-
-use super::Settings;
-use super::continuous::independent_sample;
-use super::null::{self, Null};
-use crate::data::MIN_ROWS;
-use crate::runtime::error::Result;
+use super::null::Null;
 
 /// Each row of the table comes from so many points, and in the plane from 32 times as many.
 pub const POINTS: usize = 250_000;
@@ -32,34 +24,6 @@ pub fn lookup(n: usize, dim: usize) -> Option<Null> {
         _ => return None,
     };
     Some(Null { means: vec![mean - (n as f64).ln()], variances: vec![variance / n as f64] })
-}
-
-/// Simulates the table anew, as the text of its file.
-pub fn simulate() -> Result<String> {
-    /// Up to here the neighbour ranks change with n, so every n has a row.
-    const EVERY_N_TO: usize = 16;
-    let (settings, mut text) = (Settings::default(), String::from("&[\n"));
-    for dim in 2..=10 {
-        let (octaves, points) = if dim == 2 { (16, 32 * POINTS) } else { (10, POINTS) };
-        let grown = |half: u32| (EVERY_N_TO as f64 * 2f64.powf(f64::from(half) / 2.0)) as usize;
-        let sizes: Vec<usize> =
-            (MIN_ROWS..=EVERY_N_TO).chain((1..=2 * octaves).map(grown)).collect();
-        let row = |&n: &usize| {
-            let edges = settings.edges(n);
-            let sample = |rng: &mut _| independent_sample(n, dim, &edges, &settings.orders, rng);
-            let null = null::simulate(n, (points / n).clamp(8, points / 50), &sample)?;
-            let (mean, variance) = (null.means[0] + (n as f64).ln(), null.variances[0] * n as f64);
-            Ok(format!("({n}, {mean:.5}, {variance:.3}),"))
-        };
-        let rows: Vec<String> = sizes.par_iter().map(row).collect::<Result<_>>()?;
-        let lines: Vec<String> = rows.chunks(4).map(|line| line.join(" ")).collect();
-        _ = writeln!(
-            text,
-            "    // {dim} dimensions\n    &[\n        {}\n    ],",
-            lines.join("\n        ")
-        );
-    }
-    Ok(text + "]\n")
 }
 
 #[cfg(test)]

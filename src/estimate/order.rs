@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use statrs::function::gamma::{digamma, ln_gamma};
 
-use super::functional::PowerMean;
 use crate::runtime::cache::Cache;
+use crate::stats::power_mean::PowerMean;
 
 /// The Rényi order alpha. 1 is Shannon.
 #[derive(Debug, Clone)]

@@ -4,9 +4,9 @@
 //! With that, the mean volume of a random subset is exactly 1, and no null is needed.
 
 use crate::estimate::Order;
-use crate::estimate::functional::PowerMean;
 use crate::runtime::logarithm::sum_of_logs;
 use crate::runtime::tuning::tuned;
+use crate::stats::power_mean::PowerMean;
 
 /// What the two ends of a line add to its sum's variance,
 const ENDS: f64 = 1.6;

@@ -9,7 +9,6 @@
 use rayon::prelude::*;
 
 use super::bounded::{Bounded, joint_entropy};
-use super::functional::PowerMean;
 use super::order::discrete_entropy;
 use super::scores::Scores;
 use super::thinning::across_groups;
@@ -21,6 +20,7 @@ use crate::learn::Plan;
 use crate::runtime::error::{Result, ensure};
 use crate::runtime::random::some_rows;
 use crate::runtime::tuning::tuned;
+use crate::stats::power_mean::PowerMean;
 use crate::stats::smooth_test::Expanded;
 
 /// A total over this many columns is taken on any number of rows, as that of a pair is.

@@ -223,7 +223,8 @@ impl Condition {
         let sums = model.residuals.iter().map(Residual::trend).fold([0.0, 1e-9], |sums, trend| {
             [sums[0] + dot(&trend, &gather(&trend, &neighbours)), sums[1] + dot(&trend, &trend)]
         });
-        let nearby = sums[0] / sums[1];
+        let is_fixed = self.identifiers.iter().any(|identifier| identifier.fixes(column));
+        let nearby = if is_fixed { 1.0 } else { sums[0] / sums[1] };
         let unlearned = nearby.max(0.0) + tuned!(LEFT) * (2.0 * rise.max(0.0)).exp_m1();
         Adjusted { column: column.clone(), models: [model, earlier], unlearned }
     }

@@ -55,6 +55,17 @@ impl Identifier {
         found
     }
 
+    /// Whether all the rows of a stratum agree in a column, which varies too much for that to be
+    /// chance. Those that share a stratum are its nearest neighbours, so all its residual is error.
+    pub fn fixes(&self, column: &Column) -> bool {
+        let (codes, commonest) = (column.codes(), column.counts().into_iter().max().unwrap_or(0));
+        let agree =
+            |rows: &[u32]| rows.iter().all(|&row| codes[row as usize] == codes[rows[0] as usize]);
+        let differing = 1.0 - f64::from(commonest) / codes.len() as f64;
+        self.strata.parts().all(agree)
+            && differing * self.strata.freedom() as f64 > ENOUGH_ROWS as f64
+    }
+
     /// What the strata and the other `features` leave of each part of a column, from all the
     /// training rows and from half of them. The column's `model` says which scale suits it. Also
     /// gives the typical size of what is left of the first part, as a share of its spread.

@@ -4,6 +4,7 @@ pub mod basis;
 pub mod contingency;
 pub mod linear;
 pub mod normal;
+pub mod power_mean;
 pub mod smooth_test;
 pub mod stepwise;
 pub mod tail;

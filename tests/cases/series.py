@@ -184,3 +184,10 @@ def van_der_pol(rng: Generator, n: int) -> Any:
             x, y = x + 0.02 * u, y + 0.02 * v
         record.append((x, y))
     return np.array(record[100:]).T
+
+
+def echo(n, lag, memory=0.0):
+    """x, and y that has a correlation of 0.8 with x at this lag."""
+    drives = np.random.default_rng(0).normal(size=(2, n))
+    x, noise = autoregressive(drives, memory)
+    return x, 0.8 * np.roll(x, lag) + 0.6 * noise

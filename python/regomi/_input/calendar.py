@@ -2,7 +2,6 @@
 
 import datetime
 import sys
-import zoneinfo
 from typing import Any
 
 import numpy as np
@@ -134,7 +133,9 @@ def _offsets(seconds: NDArray[Any], zone: Any) -> NDArray[Any]:
     if isinstance(zone, str):
         if zone == "UTC" or zone[0] in "+-":
             return np.zeros(len(seconds))
-        zone = zoneinfo.ZoneInfo(zone)
+        from zoneinfo import ZoneInfo  # which is slow to load
+
+        zone = ZoneInfo(zone)
     halves, places = np.unique(seconds // 1_800, return_inverse=True)
     epoch = datetime.datetime.fromtimestamp(0, datetime.UTC)
     moments = (epoch + datetime.timedelta(minutes=30 * half) for half in halves.tolist())

@@ -15,7 +15,7 @@ use rayon::prelude::*;
 use super::measured::{bulk, bulk_spectrum};
 use super::sources;
 use crate::data::{Column, NormalScores, Points, Sample, tie_broken};
-use crate::estimate::functional::{Cloud, Offsets, PowerMean, log_volumes};
+use crate::estimate::functional::{Cloud, Offsets, log_volumes};
 use crate::estimate::null::{self, Family, Key};
 use crate::estimate::spacings::windows;
 use crate::estimate::value::garrote;
@@ -25,6 +25,7 @@ use crate::runtime::random::{Stream, some_rows};
 use crate::runtime::sort::sort_by;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::{heuristic, tuned};
+use crate::stats::power_mean::PowerMean;
 use crate::stats::whiten::{Spectrum, stretch, transform};
 
 /// The axes are chosen on so many rows.

@@ -7,9 +7,9 @@ use std::f64::consts::LN_2;
 use std::sync::LazyLock;
 
 use crate::estimate::Order;
-use crate::estimate::functional::PowerMean;
 use crate::runtime::tuning::tuned;
 use crate::stats::contingency::{Hypergeometric, MAX_COUNT, Moments, classes, linear_moments};
+use crate::stats::power_mean::PowerMean;
 
 /// From this size on, Grassberger's alternating term is below 0.0001.
 const FEW_SIZES: usize = 24;

@@ -14,7 +14,7 @@ use joint::Joint;
 pub use margin::Margin;
 
 use super::continuous::{self, Ranks, partners};
-use super::functional::{Edges, PowerMean, Tilt};
+use super::functional::{Edges, Tilt};
 use super::gaussian;
 use super::order::discrete_entropy;
 use super::thinning::across_groups;
@@ -24,6 +24,7 @@ use crate::data::{Column, MIN_ROWS, NormalScores, Partition};
 use crate::runtime::error::Result;
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::{heuristic, tuned};
+use crate::stats::power_mean::PowerMean;
 
 /// Counts and spacings have a longer upper tail than their variance tells, which is raised by this.
 const LONG_TAIL: f64 = 1.5;

@@ -14,12 +14,13 @@ use statrs::function::gamma::ln_gamma;
 use super::frame::whiten;
 use crate::data::Points;
 use crate::estimate::Order;
-use crate::estimate::functional::{Edges, PowerMean};
+use crate::estimate::functional::Edges;
 use crate::estimate::null::{self, Family, Key};
 use crate::graph::mst::{Algorithm, mst};
 use crate::runtime::error::Result;
 use crate::runtime::random::Stream;
 use crate::runtime::task::checkpoint;
+use crate::stats::power_mean::PowerMean;
 
 const SHARES: [f64; 13] = [0.2, 0.35, 0.5, 0.6, 0.7, 0.8, 0.85, 0.9, 0.95, 0.98, 0.99, 0.997, 1.0];
 /// Beyond this many points the constant is extrapolated.
