@@ -46,5 +46,8 @@ pub use runtime::memory::Need;
 pub use runtime::random::stream;
 pub use runtime::simd::{level as simd_level, name as simd_name};
 pub use runtime::task::{Progress, advance, checkpoint, expect, run, run_within};
-pub use series::{LaggedInfo, Lags, Link, Network, Timeline, allow_for_memory, lagged, transfer};
+pub use series::{
+    LaggedInfo, Lags, Link, Network, Node, Timeline, Transfer, allow_for_memory, lagged,
+    least_pvalues, transfer,
+};
 pub use stats::tail::adjust;

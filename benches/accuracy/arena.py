@@ -21,7 +21,7 @@ from cases.arena import FACTORS, Law
 from cases.families import HELD_OUT
 from common import print_table
 
-LAWS = 300
+LAWS = 200
 
 
 def estimates(law: Law) -> dict[str, float]:

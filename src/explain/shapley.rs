@@ -88,13 +88,14 @@ pub fn values(
 fn draws(count: usize, seed: u64) -> Vec<Draw> {
     let (mut rng, mut draws) = (stream(&[seed, count as u64]), Vec::new());
     let (budget, mut ways) = (FEWEST_PAIRS.max(PAIRS_A_PLAYER * count), 1.0);
+    let is_small = 2f64.powi(count as i32) <= 2.0 * budget as f64;
     for size in 1..=count / 2 {
         ways *= (count + 1 - size) as f64 / size as f64;
         // The complement of a half is a half.
         let halved = if 2 * size == count { 0.5 } else { 1.0 };
         let pairs = (ways * halved).round();
         let fair = (budget - draws.len()) / (count / 2 + 1 - size);
-        let wanted = pairs.min(if size == 1 { count } else { fair } as f64);
+        let wanted = pairs.min(if size == 1 || is_small { pairs } else { fair as f64 });
         let mut drawn = BTreeSet::new();
         while drawn.len() < wanted as usize {
             let members: Coalition = sample(&mut rng, count, size).iter().map(|at| 1 << at).sum();
