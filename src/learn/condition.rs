@@ -223,10 +223,13 @@ impl Condition {
         let sums = model.residuals.iter().map(Residual::trend).fold([0.0, 1e-9], |sums, trend| {
             [sums[0] + dot(&trend, &gather(&trend, &neighbours)), sums[1] + dot(&trend, &trend)]
         });
-        let is_fixed = self.identifiers.iter().any(|identifier| identifier.fixes(column));
-        let nearby = if is_fixed { 1.0 } else { sums[0] / sums[1] };
+        let nearby = if self.fixes(column) { 1.0 } else { sums[0] / sums[1] };
         let unlearned = nearby.max(0.0) + tuned!(LEFT) * (2.0 * rise.max(0.0)).exp_m1();
         Adjusted { column: column.clone(), models: [model, earlier], unlearned }
+    }
+
+    fn fixes(&self, column: &Column) -> bool {
+        self.identifiers.iter().any(|identifier| identifier.fixes(column))
     }
 
     fn within(&self, plain: &Adjusted, identifier: usize) -> Adjusted {
@@ -237,6 +240,7 @@ impl Condition {
             .residuals(&column, &plain.models[0], features, &self.folds);
         // These residuals have no shrinkage in them. They err only as far as the plain ones are smaller.
         let excess = 1.0 - (-2.0 * plain.models[0].smooth_score).exp() / (size * size);
-        Adjusted { column, models, unlearned: plain.unlearned.min(excess.max(0.0)) }
+        let most = if self.fixes(&column) { 1.0 } else { excess.max(0.0) };
+        Adjusted { column, models, unlearned: plain.unlearned.min(most) }
     }
 }
