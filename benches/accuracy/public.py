@@ -1,8 +1,8 @@
 """The public benchmark "Beyond Normal" (Czyż and others, NeurIPS 2023).
 
 regomi was designed with its 40 tasks in view, and most of them have a Gaussian copula, which suits
-it. The 13 mixtures of its second version were never tuned on, but one of them showed that a set
-against one column needs a graph. KSG is the usual estimator, with k = 3. The first run installs the
+it. The 13 mixtures of its second version were never tuned on.
+KSG is the usual estimator, with k = 3. The first run installs the
 benchmark's package in a cache.
 """
 

@@ -32,7 +32,11 @@ def phik_seconds(table: Any) -> float:
 
 def share_of_shapes(table: Any) -> float:
     whole, _ = cpu_time(lambda: regomi.associations(table, workers=1))
-    with mock.patch("regomi._associations.shapes", return_value={}):
+
+    def none(_: Any, x: Any, *__: Any) -> dict[str, Any]:
+        return {"shape": np.full(len(x), "", object), "plain_score": np.full(len(x), np.nan)}
+
+    with mock.patch("regomi._associations.shapes", none):
         return 1 - cpu_time(lambda: regomi.associations(table, workers=1))[0] / whole
 
 
