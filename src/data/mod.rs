@@ -1,5 +1,6 @@
 //! Columns, their ranks and normal scores, and points; the rules for input; partitions of rows.
 
+mod clumps;
 mod codes;
 mod column;
 mod columns;
@@ -14,6 +15,7 @@ mod sample;
 mod scores;
 mod sparse;
 
+pub use clumps::clumps;
 pub use codes::MISSING;
 pub use column::{COPY_BY_CHANCE, Column, atom_rule};
 pub use columns::{distinct, select};

@@ -56,8 +56,7 @@ impl<'a> Link<'a> {
     pub fn new(sample: &'a Sample, settings: &Settings) -> Self {
         let Sample { x, y, .. } = sample;
         let adjusted = if x.len() <= MAX_ADJUSTED { &x[..] } else { &[] };
-        let condition = settings.fits.condition(sample, settings.seed);
-        let conditioned = settings.fits.conditioned([y, adjusted], condition);
+        let conditioned = settings.fits.conditioned([y, adjusted], sample, false, settings.seed);
         let mut link = Self { sample, conditioned, straight: Vec::new(), left: [0.0; 2] };
         link.straight = task::each(1 + usize::from(x.len() == 1), |side| link.correlated(side, 0));
         if !adjusted.is_empty() {
@@ -85,7 +84,9 @@ impl<'a> Link<'a> {
         if is_bent {
             let rich =
                 |at| if at < count { self.of_residuals(at) } else { self.of_column(at - count) };
-            ways.extend(task::each(2 * count, rich));
+            // The other side would help a column's own model to learn an identifier's effects.
+            let kinds = if self.conditioned.strata().is_some() { 1 } else { 2 };
+            ways.extend(task::each(kinds * count, rich));
         }
         let (weights, _) = weighed(folds, &Vec::from_iter(ways.iter().map(|way| &way.0[..])));
         let mut weights = weights.into_iter();
@@ -139,7 +140,8 @@ impl<'a> Link<'a> {
             let mut added = Feature::of_set(self.columns(1 - side));
             added.extend(others.clone().map(|part| Feature::of_values(&part.trend())));
             // A later part's summary is missing where the column took another way, which tells.
-            let whole = others.filter(|part| part.folds.len() == part.folds.whole);
+            let whole =
+                others.filter(|part| part.folds.len() == self.conditioned.condition.folds.len());
             let known = Vec::from_iter(whole.flat_map(Residual::summary_features));
             let of_part = |at: usize| {
                 let (part, [mut with, mut without]) =
@@ -214,7 +216,7 @@ impl<'a> Link<'a> {
         let own = functions(&mut left.iter());
         let others = functions(&mut self.conditioned.residuals(1 - side, 0));
         let modifiers = Feature::modifiers(&condition.features, COSINES - 1);
-        let (n, mut plain, mut modified) = (condition.folds.len() as f64, Vec::new(), Vec::new());
+        let (n, mut plain, mut modified) = (condition.folds.whole as f64, Vec::new(), Vec::new());
         for ((i, a), (j, b)) in own.iter().flat_map(|a| others.iter().map(move |b| (a, b))) {
             checkpoint();
             let (products, share) = (product(a, b), ((i + j).max(1) as f64).powi(-3));

@@ -119,7 +119,7 @@ impl<'a> Stage<'a> {
         };
         let wanted = if column.levels() > 2 { usize::MAX } else { 1 };
         let scales =
-            Vec::from_iter(Target::scales(column, folds).into_iter().take(wanted).map(aimed));
+            Vec::from_iter(Target::scales(column, folds, None).into_iter().take(wanted).map(aimed));
         let (effects, uniforms) = (terms.design_effects(&[&scales[0].1.values]), folds.uniforms(0));
         let mut stage = Self { part, terms, scales, effects, uniforms };
         let best = stage.tell(&|_| true).0;

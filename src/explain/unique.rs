@@ -146,7 +146,7 @@ fn with_others(study: &Study, x: Vec<Column>, player: Option<usize>) -> Sample {
 }
 
 fn adjusted(column: &Column, sample: &Sample, settings: &Settings) -> Arc<Adjusted> {
-    settings.fits.adjusted(column, &settings.fits.condition(sample, settings.seed), None)
+    settings.fits.adjusted(column, &settings.fits.condition(sample, settings.seed))
 }
 
 /// Whether each column is constant, or a copy of another player's or of a given one.

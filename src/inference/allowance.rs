@@ -15,6 +15,8 @@ use crate::stats::linear::{difference, dot, standardized};
 /// errors' size.
 const MOVES: f64 = 3.0;
 const CURVES: f64 = 0.9;
+/// What a fit misses of a curve has at most so many times the variance of what it has found.
+const HIDDEN: f64 = 2.0;
 /// The share of the trends' allowance that their bends and products get.
 const SPILL: f64 = 0.3;
 /// The variance of the estimate where nothing is confounded, times the rows.
@@ -38,6 +40,8 @@ pub struct Allowance {
 struct Signs {
     moved: Vec<f32>,
     curve: Vec<f32>,
+    /// The shares of the residuals' variance that may be the rest of that curve, and any error.
+    missed: f64,
     unlearned: f64,
 }
 
@@ -49,14 +53,17 @@ impl Allowance {
                 standardized(blocks.known.residuals(blocks.centred(&model.residuals[part].trend())))
             });
             let curve = conditioned.condition.curve(&own.models[0].residuals[part]);
-            Signs { moved: difference(&earlier, &now), curve, unlearned: own.unlearned }
+            // A score of s nats means a location with exp(2 s) - 1 times the variance of the noise.
+            let found = dot(&curve, &curve) / n * (2.0 * own.models[0].smooth_score.max(0.0)).exp_m1();
+            let (curve, missed) = (standardized(curve), own.unlearned.min(tuned!(HIDDEN) * found));
+            Signs { moved: difference(&earlier, &now), curve, missed, unlearned: own.unlearned }
         };
         let [x, y] = conditioned.sides.each_ref().map(|side| {
             let parts = side.iter().flat_map(|own| (0..own.parts()).map(move |part| (own, part)));
             Vec::from_iter(parts.take(MAX_PARTS).map(|(own, part)| signs(own, part)))
         });
         let shared = |(a, b): (&Signs, &Signs)| {
-            let size = (a.unlearned * b.unlearned).sqrt().min(2.0);
+            let size = (a.missed * b.missed).sqrt().min(2.0);
             let curves = tuned!(CURVES) * size * dot(&a.curve, &b.curve);
             (curves + tuned!(MOVES) * dot(&a.moved, &b.moved)) / n
         };

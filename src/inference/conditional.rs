@@ -37,10 +37,10 @@ impl Prepared {
         let Sample { x, y, given, .. } = sample;
         let prepared = match exact_strata(given, y.first()?.len()) {
             Some(strata) => Self::of_strata(sample, strata),
-            None => {
-                let condition = settings.fits.condition(sample, settings.seed);
-                Self::of_residuals(sample, &settings.fits.conditioned([x, y], condition))
-            }
+            None => Self::of_residuals(
+                sample,
+                &settings.fits.conditioned([x, y], sample, true, settings.seed),
+            ),
         };
         prepared.sides.iter().all(Expansion::varies).then_some(prepared)
     }
@@ -89,8 +89,12 @@ impl Prepared {
     fn of_residuals(sample: &Sample, conditioned: &Conditioned) -> Self {
         let (features, n) = (&conditioned.condition.features, sample.rows());
         // A later part's summary is missing where the column took another way, and so tells of it.
-        let whole =
-            |side| conditioned.residuals(side, 0).filter(|part| part.folds.len() == n).take(4);
+        let whole = |side| {
+            conditioned
+                .residuals(side, 0)
+                .filter(|part| part.folds.len() == conditioned.condition.folds.len())
+                .take(4)
+        };
         let summaries = whole(0)
             .chain(whole(1))
             .flat_map(|part| part.summaries.iter().map(|s| part.folds.by_row(s, 0.0)));

@@ -4,7 +4,7 @@
 //! Each function a of x with each function b of y gives the sum S = Σ a b, and the z-score S / √V.
 //!
 //! - V is the variance that shuffling within blocks gives. It is raised to the sandwich estimate
-//!   Σ a² b² where that is larger, as it is when both sides spread out on the same rows.
+//!   Σ a² b² as far as that is clearly larger, as it is when both sides spread out on the same rows.
 //! - Rare events make S a count of coincidences, whose tail is Poisson's. The third cumulant K of
 //!   shuffling gives that tail. It also says that Σ a² b² rises with S by K S / V under the null, so
 //!   that much of the sandwich is no sign of a wider spread.
@@ -24,6 +24,7 @@ use super::blocks::Blocks;
 use super::expansion::{Expansion, GRADES};
 use super::min_p::{self, Resamples};
 use crate::data::MISSING;
+use crate::estimate::value::garrote;
 use crate::runtime::random::stream;
 use crate::runtime::task::checkpoint;
 use crate::stats::contingency::pearson;
@@ -31,9 +32,9 @@ use crate::stats::linear::{dot, gather, product};
 use crate::stats::tail::{self, Component};
 
 /// The share of the false alarms for each grade of x with each grade of y. They are a choice, and
-/// any give a valid test. With 0.7 for the trends, a straight link loses 5 points of power at most.
+/// any give a valid test. With 0.85 for the trends, a straight link loses 3 points of power at most.
 const WEIGHTS: [[f64; GRADES - 1]; GRADES] =
-    [[0.7, 0.045, 0.02], [0.045, 0.04, 0.005], [0.02, 0.005, 0.01], [0.11, 0.0, 0.0]];
+    [[0.85, 0.025, 0.008], [0.025, 0.02, 0.002], [0.008, 0.002, 0.005], [0.055, 0.0, 0.0]];
 /// The same for the largest z-score of all, and for a table of counts, among resamples.
 const LARGEST: f64 = 0.06;
 const TABLE: f64 = 0.06;
@@ -233,7 +234,10 @@ impl<'a> ScoreTest<'a> {
     fn variance(&self, [a, b]: [usize; 2], sum: f64, sandwich: f64, share: f64) -> f64 {
         let shuffled = self.variances[(a, b)].max(1e-9);
         let coincidences = (self.thirds[(a, b)] / shuffled * sum).max(0.0);
-        (sandwich - coincidences - 2.0 * sum * sum / self.blocks.len() as f64).max(share * shuffled)
+        let (n, least) = (self.blocks.len() as f64, share * shuffled);
+        let excess = (sandwich - coincidences - 2.0 * sum * sum / n - least).max(0.0);
+        // For two Gaussians, chance gives the sandwich a relative variance of 4 / n.
+        least + garrote(excess, 4.0 * least * least / n)
     }
 
     /// By how much groups raise the variance of the sum of products: as the groups' own sums show,

@@ -14,7 +14,7 @@ use crate::runtime::random::mix;
 use crate::runtime::task;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::MAX_INDICATORS;
-use crate::stats::linear::{Span, dot, gather, standardized};
+use crate::stats::linear::{Span, dot, gather};
 
 /// The most columns of the condition along which rows are neighbours.
 const MAX_AXES: usize = 12;
@@ -50,54 +50,67 @@ impl Memory {
         let weights = sample.weights.iter().flatten().map(|weight| weight.to_bits());
         let words = sample.given.iter().map(identity).chain(groups.chain(weights).map(u64::from));
         let (key, known) = (words.fold(seed, mix), &self.caches(sample.rows()).conditions);
-        known.get(&key).unwrap_or_else(|| known.keep(key, Condition::new(sample, key, seed).into()))
+        known.get(&key).unwrap_or_else(|| {
+            known.keep(
+                key,
+                Condition::new(sample.given.clone(), Folds::of(sample, seed), key).into(),
+            )
+        })
     }
 
-    /// The column given the condition, with one of its identifiers held exactly or not.
-    pub fn adjusted(
-        &self,
-        column: &Column,
-        condition: &Condition,
-        held: Option<usize>,
-    ) -> Arc<Adjusted> {
-        let key = mix(mix(condition.key, identity(column)), held.map_or(0, |at| at as u64 + 1));
-        let adjust = || match held {
-            None => condition.adjust(column),
-            Some(at) => condition.within(&self.adjusted(column, condition, None), at),
+    /// The column given the condition.
+    pub fn adjusted(&self, column: &Column, condition: &Condition) -> Arc<Adjusted> {
+        let key = mix(condition.key, identity(column));
+        let adjust = || match &condition.held {
+            None => condition.adjust(column, &Default::default()),
+            Some((plain, at)) => {
+                let (model, others) =
+                    (&self.adjusted(column, plain).models[0], &condition.features);
+                let others = Vec::from_iter(others);
+                let own =
+                    plain.identifiers[*at].stand_ins(column, model, &others, &condition.folds);
+                condition.adjust(column, &own)
+            }
         };
         let known = &self.caches(column.len()).adjusted;
         known.get(&key).unwrap_or_else(|| known.keep(key, Arc::new(adjust())))
     }
 
-    /// Two sides given the condition. An identifier that bears on both is held exactly.
-    pub fn conditioned(&self, sides: [&[Column]; 2], condition: Arc<Condition>) -> Conditioned {
-        let adjusted = |held| {
-            let mut x =
-                task::map(&sides.concat(), |column| self.adjusted(column, &condition, held));
+    /// Two sides given the sample's condition. An identifier that bears on either is held exactly.
+    /// An effect that is too faint to be seen can still mislead a test, so that holds any labels.
+    pub fn conditioned(
+        &self,
+        sides: [&[Column]; 2],
+        sample: &Sample,
+        is_test: bool,
+        seed: u64,
+    ) -> Conditioned {
+        let given = |condition: Arc<Condition>| {
+            let mut x = task::map(&sides.concat(), |column| self.adjusted(column, &condition));
             let y = x.split_off(sides[0].len());
-            [x, y]
+            Conditioned { condition, sides: [x, y] }
         };
-        let plain = adjusted(None);
-        let bears_on_both = |identifier: &Identifier| {
-            let bears = |own: &Arc<Adjusted>| own.models[0].as_labels.contains(&identifier.feature);
-            identifier.is_unseen
-                || plain.iter().all(|side| side.is_empty() || side.iter().any(bears))
+        let plain = given(self.condition(sample, seed));
+        let bears = |it: &Identifier| {
+            is_test && it.is_nominal
+                || plain.sides.iter().flatten().any(|own| it.bears_on(&own.column, &own.models[0]))
         };
-        let held = condition.identifiers.iter().position(bears_on_both);
-        Conditioned { sides: if held.is_some() { adjusted(held) } else { plain }, held, condition }
+        match plain.condition.identifiers.iter().position(bears) {
+            Some(at) => given(Condition::holding(plain.condition, at, sample).into()),
+            None => plain,
+        }
     }
 }
 
 pub struct Conditioned {
     pub condition: Arc<Condition>,
     pub sides: [Vec<Arc<Adjusted>>; 2],
-    held: Option<usize>,
 }
 
 impl Conditioned {
     /// The strata of the identifier that is held exactly.
     pub fn strata(&self) -> Option<&Partition> {
-        self.held.map(|at| &self.condition.identifiers[at].strata)
+        self.condition.identifier().map(|identifier| &identifier.strata)
     }
 
     /// The residuals of a side's largest parts, from all the training rows at stage 0, and from half
@@ -126,6 +139,8 @@ pub struct Condition {
     pub features: Vec<Feature>,
     pub folds: Folds,
     identifiers: Vec<Identifier>,
+    /// The whole condition and its identifier, if this is the rest of it.
+    held: Option<(Arc<Self>, usize)>,
     neighbours: OnceLock<Vec<u32>>,
     lines: OnceLock<Span>,
     key: u64,
@@ -156,17 +171,25 @@ impl Adjusted {
 }
 
 impl Condition {
-    fn new(sample: &Sample, key: u64, seed: u64) -> Self {
-        let folds = Folds::of(sample, seed);
-        Self {
-            columns: sample.given.clone(),
-            features: Feature::of_set(&sample.given),
-            identifiers: Identifier::among(&sample.given, &folds),
-            folds,
-            neighbours: OnceLock::new(),
-            lines: OnceLock::new(),
-            key,
-        }
+    fn new(columns: Vec<Column>, folds: Folds, key: u64) -> Self {
+        let (features, (neighbours, lines)) = (Feature::of_set(&columns), Default::default());
+        let identifiers = Identifier::among(&features, &folds);
+        Self { columns, features, folds, identifiers, held: None, neighbours, lines, key }
+    }
+
+    /// What is left of a condition once its identifier `at` is held, with the sizes of the strata.
+    fn holding(plain: Arc<Self>, at: usize, sample: &Sample) -> Self {
+        let (identifier, mut columns) = (&plain.identifiers[at], plain.columns.clone());
+        columns.retain(|own| !own.is_nominal() || !identifier.fixes(own));
+        columns.push(Column::measured(&identifier.sizes()));
+        columns.retain(|own| !own.is_constant());
+        let folds = identifier.folds(&plain.folds, sample.groups.as_ref());
+        let rest = Self::new(columns, folds, mix(plain.key, at as u64));
+        Self { held: Some((plain, at)), ..rest }
+    }
+
+    fn identifier(&self) -> Option<&Identifier> {
+        self.held.as_ref().map(|(plain, at)| &plain.identifiers[*at])
     }
 
     /// For each row, another of its fold, and so of its model, that is near it in the condition.
@@ -174,17 +197,18 @@ impl Condition {
         self.neighbours.get_or_init(|| self.neighbours_along(0..self.columns.len()))
     }
 
-    /// What is no straight line in a part's predicted location, standardized and listed by row.
+    /// What is no straight line in a part's predicted location, listed by row. The whole has variance 1.
     pub fn curve(&self, part: &Residual) -> Vec<f32> {
-        let n = self.folds.len();
+        let n = self.folds.whole;
         let lines = self.lines.get_or_init(|| {
             let terms = self.features[..self.columns.len()].iter().flat_map(|own| {
                 own.straight().chain(own.linear.clone()).map(|term| own.basis.all(term))
             });
             [vec![1.0; n]].into_iter().chain(terms.take(MAX_LINES.min(n / 4))).collect()
         });
-        let curve = |summary: &Vec<f32>| lines.residuals(part.folds.by_row(summary, 0.0));
-        part.summaries.first().map_or(vec![0.0; n], |summary| standardized(curve(summary)))
+        let Some(location) = part.location() else { return vec![0.0; n] };
+        let within = self.identifier().map(|identifier| identifier.centred(&location));
+        lines.residuals(within.unwrap_or(location))
     }
 
     fn neighbours_along(&self, features: impl Iterator<Item = usize>) -> Vec<u32> {
@@ -192,10 +216,10 @@ impl Condition {
         let folds = Partition { rows: self.folds.rows.clone(), spans: self.folds.spans.clone() };
         // Parts that follow each other in the list are close, so the list is a path through the rows.
         let path = folds.split(&Vec::from_iter(terms.take(MAX_AXES)), 2).rows;
-        let mut partners = vec![0; path.len()];
+        let mut partners = Vec::from_iter(0..self.folds.whole as u32);
         // Rows of one group share more than the model's error, so a neighbour is of the next group.
         let groups = self.folds.groups.as_ref().map(|groups| {
-            let mut by_row = vec![0; path.len()];
+            let mut by_row = vec![0; self.folds.whole];
             folds.rows.iter().zip(groups).for_each(|(&row, &group)| by_row[row as usize] = group);
             by_row
         });
@@ -210,10 +234,13 @@ impl Condition {
         partners
     }
 
-    fn adjust(&self, column: &Column) -> Adjusted {
-        let (features, folds) = (&Vec::from_iter(&self.features), &self.folds);
-        let model = Model::fit(column, features, folds, &Plan::default());
-        let earlier = model.earlier(column, features, folds);
+    /// The column's model has its own `stand_ins` for an identifier too, at each of the two stages.
+    fn adjust(&self, column: &Column, stand_ins: &[Vec<Feature>; 2]) -> Adjusted {
+        let [now, earlier] =
+            stand_ins.each_ref().map(|own| Vec::from_iter(self.features.iter().chain(own)));
+        let mut model = Model::fit(column, &now, &self.folds, &Plan::default());
+        let earlier = model.earlier(column, &earlier, &self.folds);
+        model.used.retain(|&at| at < self.features.len());
         let rise = model.smooth_score - earlier.smooth_score;
         let used = model.used.iter().copied().filter(|&at| at < self.columns.len());
         let neighbours = match used.clone().count() {
@@ -223,24 +250,9 @@ impl Condition {
         let sums = model.residuals.iter().map(Residual::trend).fold([0.0, 1e-9], |sums, trend| {
             [sums[0] + dot(&trend, &gather(&trend, &neighbours)), sums[1] + dot(&trend, &trend)]
         });
-        let nearby = if self.fixes(column) { 1.0 } else { sums[0] / sums[1] };
+        let is_fixed = self.identifier().is_some_and(|identifier| identifier.fixes(column));
+        let nearby = if is_fixed { 1.0 } else { sums[0] / sums[1] };
         let unlearned = nearby.max(0.0) + tuned!(LEFT) * (2.0 * rise.max(0.0)).exp_m1();
         Adjusted { column: column.clone(), models: [model, earlier], unlearned }
-    }
-
-    fn fixes(&self, column: &Column) -> bool {
-        self.identifiers.iter().any(|identifier| identifier.fixes(column))
-    }
-
-    fn within(&self, plain: &Adjusted, identifier: usize) -> Adjusted {
-        let (column, mut models) = (plain.column.clone(), plain.models.clone());
-        let features = &self.features[..self.columns.len()];
-        let size;
-        ([models[0].residuals, models[1].residuals], size) = self.identifiers[identifier]
-            .residuals(&column, &plain.models[0], features, &self.folds);
-        // These residuals have no shrinkage in them. They err only as far as the plain ones are smaller.
-        let excess = 1.0 - (-2.0 * plain.models[0].smooth_score).exp() / (size * size);
-        let most = if self.fixes(&column) { 1.0 } else { excess.max(0.0) };
-        Adjusted { column, models, unlearned: plain.unlearned.min(most) }
     }
 }

@@ -19,6 +19,8 @@ use crate::stats::linear::{difference, dot, gather, mean};
 const PASSES: usize = 3;
 /// The columns that stand out most get effects.
 const MAX_FACTORS: usize = 8;
+/// A curve is smoothed over so many bins at most, which caps the effort.
+const MAX_LEVELS: usize = 1 << 12;
 
 /// One column's effects.
 struct Factor {
@@ -78,7 +80,15 @@ pub fn fit(
         }
         fit
     };
-    let found = factors.iter().map(|factor| (factor.feature, factor.width == 1)).collect();
+    let found = factors
+        .iter()
+        .map(|factor| {
+            (
+                factor.feature,
+                factor.width == 1 && factor.count == features[factor.feature].column().levels(),
+            )
+        })
+        .collect();
     Some((task::each(fits.len(), refit), found))
 }
 
@@ -94,8 +104,8 @@ impl Factor {
         checkpoint();
         let (column, bins, all) =
             (feature.column(), &feature.bins, || std::iter::once(0..problem.len()));
-        let count = Some(column.levels()).filter(|&count| count > MAX_INDICATORS / 2)?;
-        let levels = gather(column.codes(), &problem.folds.rows);
+        let mut count = Some(column.levels()).filter(|&count| count > MAX_INDICATORS / 2)?;
+        let mut levels = gather(column.codes(), &problem.folds.rows);
         let by_level = column
             .has_ties()
             .then(|| analysis(problem, &sums(&levels, count, slopes, all()), slopes));
@@ -109,6 +119,11 @@ impl Factor {
             .chain(by_bin)
             .max_by(|a, b| a.0.total_cmp(&b.0))
             .filter(|best| best.0 > chance)?;
+        if count > MAX_LEVELS && by_level.is_none_or(|own| own.0 <= chance) {
+            let merged = count.div_ceil(MAX_LEVELS);
+            levels.iter_mut().for_each(|level| *level /= merged as u32);
+            count = count.div_ceil(merged);
+        }
         let trained = sums(&levels, count, slopes, problem.folds.training(0));
         let left_out = |width: usize| {
             let sums = smoothed(trained.clone(), width);

@@ -1,6 +1,6 @@
 //! A column, prepared once for every fit that it serves.
 
-use crate::data::Column;
+use crate::data::{Column, clumps};
 use crate::runtime::task;
 use crate::stats::basis::{Basis, Term};
 use crate::stats::linear::{add_scaled, gather, standardized};
@@ -56,11 +56,12 @@ impl Feature {
         task::map(columns, Self::new)
     }
 
-    /// The features of a set: one for each column, and then two that are made of all. Its distinct
-    /// rows are labels, if most of them repeat. The sum of its squared normal scores is a radius,
-    /// which tells how far its columns have swollen together.
+    /// The features of a set: one for each column, and then those that are made of them. Clumps of
+    /// values that nearly tie are labels, and so are its distinct rows, if most of them repeat. The sum
+    /// of its squared normal scores is a radius, which tells how far its columns have swollen together.
     pub fn of_set(columns: &[Column]) -> Vec<Self> {
         let mut features = Self::of_columns(columns);
+        features.extend(task::map(columns, clumps).iter().flatten().map(Self::new));
         if (2..=MAX_JOINED).contains(&columns.len()) && columns.iter().all(Column::has_ties) {
             let cells = Column::joint(columns);
             let is_filled = 4 * cells.levels() <= cells.len();

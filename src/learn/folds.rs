@@ -12,6 +12,9 @@ use crate::runtime::random::stream;
 use crate::stats::linear::{dot, gather, mean, product, scatter};
 
 const FOLDS: usize = 5;
+/// From so many rows on there are three folds, at half the cost. Their models see a sixth fewer rows,
+/// which by then loses little, and the learning curve makes up for that.
+const MANY_ROWS: usize = 1 << 13;
 /// With fewer rows than this, nothing is fitted.
 pub const FEWEST_ROWS: usize = 4 * FOLDS;
 
@@ -36,7 +39,8 @@ pub struct Folds {
 impl Folds {
     /// For `n` rows, which may have `groups` and `weights`.
     pub fn new(n: usize, groups: Option<&Partition>, weights: Option<&[f32]>, seed: u64) -> Self {
-        let Partition { rows, spans } = Partition::folds(n, groups, FOLDS, seed);
+        let Partition { rows, spans } =
+            Partition::folds(n, groups, if n < MANY_ROWS { FOLDS } else { 3 }, seed);
         let weights = weights.map(|weights| {
             let mut own = gather(weights, &rows);
             let scale = (mean(&own) * n as f64 / dot(&own, &own)) as f32;
@@ -44,7 +48,7 @@ impl Folds {
             own
         });
         let groups = groups.map(|groups| gather(&groups.numbers(), &rows));
-        Self { trained_on: others(spans.len(), 1), rows, spans, weights, groups, whole: n, seed }
+        Self { trained_on: others(spans.len()), rows, spans, weights, groups, whole: n, seed }
     }
 
     pub fn of(sample: &Sample, seed: u64) -> Self {
@@ -61,7 +65,7 @@ impl Folds {
             self.spans.iter().map(kept).filter(|places| !places.is_empty()).collect();
         Self {
             rows: gather(&self.rows, &places),
-            trained_on: others(spans.len(), 1),
+            trained_on: others(spans.len()),
             spans,
             weights: self.weights.as_ref().map(|weights| gather(weights, &places)),
             groups: self.groups.as_ref().map(|groups| gather(groups, &places)),
@@ -69,10 +73,14 @@ impl Folds {
         }
     }
 
-    /// The same folds, whose models are each trained on half as many: an earlier point on the
-    /// learning curve.
+    /// The same places, whose models are each trained on half as many: an earlier point on the
+    /// learning curve. Neighbouring folds are merged into parts of that size, which saves models.
     pub fn halved(&self) -> Self {
-        Self { trained_on: others(self.spans.len(), 2), ..self.clone() }
+        let merged = (self.spans.len() / 2).max(1);
+        let span = |run: &[Range<usize>]| run[0].start..run[run.len() - 1].end;
+        let spans = Vec::from_iter(self.spans.chunks(merged).map(span));
+        let next = |fold: usize| vec![(fold + 1) % (self.spans.len() / merged)];
+        Self { trained_on: (0..spans.len()).map(next).collect(), spans, ..self.clone() }
     }
 
     pub fn len(&self) -> usize {
@@ -153,10 +161,9 @@ impl Folds {
     }
 }
 
-/// For each of `count` folds, one `part` of the others.
-fn others(count: usize, part: usize) -> Vec<Vec<usize>> {
-    let steps = count.saturating_sub(1).div_ceil(part);
-    (0..count).map(|fold| (1..=steps).map(|step| (fold + step) % count).collect()).collect()
+/// For each of `count` folds, the others.
+fn others(count: usize) -> Vec<Vec<usize>> {
+    (0..count).map(|fold| (1..count).map(|step| (fold + step) % count).collect()).collect()
 }
 
 #[cfg(test)]

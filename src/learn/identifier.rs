@@ -1,40 +1,50 @@
-//! An identifier with a few rows each, such as a patient's, is held exactly, as in a fixed-effects
-//! model: values are centred within its strata.
+//! An identifier with a few rows each, such as a patient's, is held exactly, by Mundlak's (1978)
+//! device: a column is predicted from its own mean in each stratum, in place of the identifier.
 //!
-//! The model would shrink each stratum's effect. What that leaves of the effect is in the residuals
-//! of both sides, and would look like a link.
+//! That mean is sufficient for the stratum's effect, on a number as on a count or a yes or no, so
+//! nothing of the effect is left in the residuals. Random effects would shrink it. What they left
+//! would be in the residuals of both sides, and would look like a link.
 
 use super::feature::Feature;
 use super::folds::Folds;
 use super::model::{Model, Residual};
 use super::ordered::Plan;
-use super::part::Part;
+use super::problem::EVIDENCE;
+use super::regression::predict;
 use super::target::Target;
 use crate::data::{Column, Partition};
-use crate::runtime::sort::median;
-use crate::runtime::task;
-use crate::stats::linear::{Span, gather, product, scatter};
-use crate::stats::normal::LEAST_WIDTH;
+use crate::stats::basis::Term;
+use crate::stats::linear::{
+    Span, add_scaled, difference, dot, gather, mean, product, standardized,
+};
 
+/// Each pass of backfitting leaves 1 / m of the error, in strata of m rows.
+const PASSES: usize = 3;
+/// The means of so many of a column's labels are taken.
+const MAX_LABELS: usize = 5;
 /// With so many training rows to a stratum, shrinkage leaves a correlation of 1% at most.
 const ENOUGH_ROWS: usize = 25;
 
 pub struct Identifier {
-    /// Among the columns of the condition.
+    /// Among the features of the condition.
     pub feature: usize,
     pub strata: Partition,
+    pub is_nominal: bool,
     /// Whether it is made of labels that mostly lie in one fold each, as when they are the groups.
-    pub is_unseen: bool,
+    is_unseen: bool,
 }
 
 impl Identifier {
-    /// The columns that could be identifiers, the finest first.
-    pub fn among(columns: &[Column], folds: &Folds) -> Vec<Self> {
+    /// The features that could be identifiers, the finest first.
+    pub fn among(features: &[Feature], folds: &Folds) -> Vec<Self> {
         let n = folds.len();
+        if n < folds.whole {
+            return Vec::new();
+        }
         let fold_of = Partition { rows: folds.rows.clone(), spans: folds.spans.clone() }.numbers();
         let identifier = |(feature, column): (usize, &Column)| {
             let strata =
-                column.has_ties().then(|| Partition::by_rows(&columns[feature..=feature]))?;
+                column.has_ties().then(|| Partition::by_rows(std::slice::from_ref(column)))?;
             // The rows in strata whose first row has fewer than so many of them to learn from.
             let with_fewer = |than: usize| -> usize {
                 let is_apart =
@@ -48,15 +58,21 @@ impl Identifier {
             let has_company = strata.freedom() * if column.is_nominal() { 10 } else { 3 } >= n;
             let is_few = 2 * with_fewer(ENOUGH_ROWS) > n || ENOUGH_ROWS * with_fewer(3) > n;
             let is_unseen = column.is_nominal() && 2 * with_fewer(1) > n;
-            (has_company && is_few).then_some(Self { feature, strata, is_unseen })
+            (has_company && is_few).then_some(Self {
+                feature,
+                strata,
+                is_nominal: column.is_nominal(),
+                is_unseen,
+            })
         };
-        let mut found: Vec<_> = columns.iter().enumerate().filter_map(identifier).collect();
+        let mut found: Vec<_> =
+            features.iter().map(Feature::column).enumerate().filter_map(identifier).collect();
         found.sort_by_key(|identifier| identifier.strata.freedom());
         found
     }
 
     /// Whether all the rows of a stratum agree in a column, which varies too much for that to be
-    /// chance. Those that share a stratum are its nearest neighbours, so all its residual is error.
+    /// chance.
     pub fn fixes(&self, column: &Column) -> bool {
         let (codes, commonest) = (column.codes(), column.counts().into_iter().max().unwrap_or(0));
         let agree =
@@ -66,71 +82,118 @@ impl Identifier {
             && differing * self.strata.freedom() as f64 > ENOUGH_ROWS as f64
     }
 
-    /// What the strata and the other `features` leave of each part of a column, from all the
-    /// training rows and from half of them. The column's `model` says which scale suits it. Also
-    /// gives the typical size of what is left of the first part, as a share of its spread.
-    pub fn residuals(
+    /// Whether it tells of a column, whose `model` had it as a feature like any other.
+    pub fn bears_on(&self, column: &Column, model: &Model) -> bool {
+        self.is_unseen
+            || [&model.as_labels, &model.used][usize::from(self.is_nominal)].contains(&self.feature)
+            || model.residuals.iter().any(|part| self.is_shared(part.trend()))
+            || self.scales(model)
+            || self.fixes(column)
+    }
+
+    /// Whether the residuals of some strata spread more than those of others.
+    fn scales(&self, model: &Model) -> bool {
+        model.residuals.iter().flat_map(|part| part.bends(2)).any(|bend| self.is_shared(bend))
+    }
+
+    /// Whether the intraclass correlation of these values is beyond chance, and beyond the share of an
+    /// effect that shrinkage may leave.
+    fn is_shared(&self, values: Vec<f32>) -> bool {
+        let (values, mut sum, mut pairs) = (standardized(values), 0.0, 0.0);
+        for rows in self.strata.parts().flat_map(|rows| rows.chunks(ENOUGH_ROWS)) {
+            let own = gather(&values, rows);
+            sum += f64::from(own.iter().sum::<f32>()).powi(2) - dot(&own, &own);
+            pairs += (rows.len() * (rows.len() - 1)) as f64;
+        }
+        sum > EVIDENCE * (2.0 * pairs).sqrt() + pairs / ENOUGH_ROWS as f64
+    }
+
+    /// The folds of the rows that have company. Without other groups, small strata are kept whole.
+    pub fn folds(&self, plain: &Folds, groups: Option<&Partition>) -> Folds {
+        let parts = self.strata.parts().flat_map(|rows| rows.chunks(ENOUGH_ROWS));
+        let own = Partition::from_iter(parts.map(|rows| rows.iter().copied()));
+        let weights = plain.weights.as_ref().map(|weights| plain.by_row(weights, 0.0));
+        let (all, sizes) = (
+            Folds::new(plain.whole, groups.or(Some(&own)), weights.as_deref(), plain.seed),
+            self.sizes(),
+        );
+        all.only(|row| sizes[row as usize] > 1.0)
+    }
+
+    /// The number of rows in each row's stratum.
+    pub fn sizes(&self) -> Vec<f32> {
+        let sizes = Vec::from_iter(self.strata.parts().map(|rows| rows.len() as f32));
+        gather(&sizes, &self.strata.numbers())
+    }
+
+    /// What stands in for the identifier in the model of a column, from all the training rows and from
+    /// half of them: the column's mean in each stratum, that mean moved by what the `others` predict of
+    /// the row within it, and the stratum's spread if that varies. The `plain` model knows the scale.
+    pub fn stand_ins(
         &self,
         column: &Column,
-        model: &Model,
-        features: &[Feature],
+        plain: &Model,
+        others: &[&Feature],
         folds: &Folds,
-    ) -> ([Vec<Residual>; 2], f64) {
-        let others =
-            features.iter().enumerate().filter(|own| own.0 != self.feature).map(|own| own.1);
-        let (others, parts) = (Vec::from_iter(others), Part::split(column, folds, false));
-        let weights = folds.weights.as_ref().map(|weights| folds.by_row(weights, 0.0));
-        let by_stratum =
-            Folds::new(folds.whole, Some(&self.strata), weights.as_deref(), folds.seed);
-        let of_part = |at: usize| {
-            let Part { folds, column } = &parts[at];
-            let values =
-                folds.by_row(&Target::scales(column, folds)[model.scale(at)].centres, f32::NAN);
-            let is_known = |row: &u32| !values[*row as usize].is_nan();
-            let strata = self
-                .strata
-                .parts()
-                .map(|rows| Vec::from_iter(rows.iter().copied().filter(is_known)));
-            let strata: Partition = strata.filter(|rows| rows.len() > 1).collect();
-            let centred = |by_row: &[f32]| {
-                let mut values = gather(by_row, &strata.rows);
-                strata.centre(&mut values);
-                values
-            };
-            let by_row = |values: &[f32]| scatter(values, &strata.rows, folds.whole, 0.0);
-            // Centring takes 1 / m of the variance from a stratum of m rows.
-            let lengths = strata.parts().flat_map(|rows| rows.iter().map(|_| rows.len() as f32));
-            let raised = Vec::from_iter(lengths.map(|len| (len / (len - 1.0)).sqrt()));
-            let is_kept = by_row(&raised);
-            let [kept, fitted] =
-                [folds, &by_stratum].map(|all| all.only(|row| is_kept[row as usize] > 0.0));
-            if kept.len() < 2 {
-                return None;
+    ) -> [Vec<Feature>; 2] {
+        let own = Feature::new(column);
+        let numbers = match own.linear[..] {
+            [Term::Score] if !column.is_nominal() => {
+                let placed = column.select(&folds.rows);
+                let sign =
+                    if placed.is_descending() == column.is_descending() { 1.0 } else { -1.0 };
+                let scale = Target::scales(&placed, folds, Some(plain.scale(0))).pop();
+                let centres = scale.iter().flat_map(|it| &it.centres).map(|centre| sign * centre);
+                vec![folds.by_row(&Vec::from_iter(centres), 0.0)]
             }
-            let target = Column::measured(&by_row(&centred(&values)));
-            let now = Model::fit(&target, &others, &fitted, &Plan::default());
-            // Centring weakens the fit, so its size is fitted anew, beside the linear terms.
-            let linear =
-                others.iter().flat_map(|f| f.straight().map(|term| centred(&f.basis.all(term))));
-            let linear: Span = linear.take(strata.freedom() / 8).collect();
-            let left = [&now, &now.earlier(&target, &others, &fitted)].map(|model| {
-                let mut span = linear.clone();
-                let location = model
-                    .residuals
-                    .iter()
-                    .flat_map(|own| Some(own.folds.by_row(own.summaries.first()?, 0.0)));
-                location.for_each(|values| _ = span.extend(centred(&values)));
-                gather(&by_row(&product(&span.residuals(centred(&values)), &raised)), &kept.rows)
-            });
-            // A Gaussian's median distance from its centre is 0.6745.
-            let size = median(&mut Vec::from_iter(left[0].iter().map(|own| f64::from(own.abs()))))
-                / 0.6745;
-            // What single precision leaves of a column that the condition fixes is no residual.
-            let varies = left[0].iter().any(|own| own.abs() > LEAST_WIDTH);
-            varies.then(|| (left.map(|own| Residual::of_values(&own, kept.clone())), size))
+            _ => own.linear.iter().take(MAX_LABELS).map(|&term| own.basis.all(term)).collect(),
         };
-        let parts = Vec::from_iter(task::each(parts.len(), of_part).into_iter().flatten());
-        let stages = [0, 1].map(|stage| parts.iter().map(|part| part.0[stage].clone()).collect());
-        (stages, parts.first().map_or(f64::INFINITY, |part| part.1))
+        let lines = others.iter().flat_map(|own| own.straight().map(|term| own.basis.all(term)));
+        let lines =
+            Span::from_iter(lines.take(self.strata.freedom() / 8).map(|own| self.centred(&own)));
+        let mut stages = [Vec::new(), Vec::new()];
+        for values in numbers {
+            let within = self.centred(&values);
+            let (mean, target) = (self.means(&values), self.backfitted(&within, others, folds));
+            let others = if target.is_constant() { &[] } else { others };
+            let now = Model::fit(&target, others, folds, &Plan::default());
+            let models = [now.earlier(&target, others, folds), now];
+            for (all, model) in stages.iter_mut().zip(models.iter().rev()) {
+                // Centring weakens the fit, so its size is fitted anew, beside the linear terms.
+                let (mut span, location) =
+                    (lines.clone(), model.residuals.iter().flat_map(Residual::location));
+                location.for_each(|values| _ = span.extend(self.centred(&values)));
+                let left = span.residuals(within.clone());
+                all.push(mean.clone());
+                all.extend((!others.is_empty()).then(|| difference(&values, &left)));
+                let squares = self.scales(plain).then(|| self.means(&product(&left, &left)));
+                all.extend(squares.map(|all| all.iter().map(|own| (own + 1e-9).ln()).collect()));
+            }
+        }
+        stages.map(|all| all.iter().map(|values| Feature::of_values(values)).collect())
+    }
+
+    /// Centring takes a stratum's mean of what the `others` predict out of a column, with its effect.
+    /// A few regressions put that back, so that it is no noise to the model.
+    fn backfitted(&self, within: &[f32], others: &[&Feature], folds: &Folds) -> Column {
+        let mut target = within.to_vec();
+        for _ in 0..PASSES {
+            let placed = gather(&target, &folds.rows);
+            let Some((fit, _)) = predict(folds, others, placed, EVIDENCE) else { break };
+            target = self.means(&folds.by_row(&fit, 0.0));
+            add_scaled(&mut target, 1.0, within);
+        }
+        Column::measured(&target)
+    }
+
+    /// Each value less the mean of its stratum.
+    pub fn centred(&self, values: &[f32]) -> Vec<f32> {
+        difference(values, &self.means(values))
+    }
+
+    /// The mean of each row's stratum.
+    fn means(&self, values: &[f32]) -> Vec<f32> {
+        let mean = |rows: &[u32]| mean(&gather(values, rows)) as f32;
+        gather(&Vec::from_iter(self.strata.parts().map(mean)), &self.strata.numbers())
     }
 }

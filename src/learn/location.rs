@@ -75,7 +75,8 @@ pub fn fit(
             members.extend([probed, trees]);
             if features.len() > 1 && problem.len() >= 5 * FEWEST_ROWS && heuristic!("network") {
                 along.push(members.len());
-                members.push(network::fit(problem, &inputs(problem, features, &used)));
+                let rival = problem.held_out_nats(&blend(problem, &members));
+                members.push(network::fit(problem, &inputs(problem, features, &used), rival));
             }
             blended = blend(problem, &members);
             let along: Vec<&Fits> = along.iter().map(|&at| &members[at]).collect();

@@ -52,7 +52,13 @@ pub fn fit(folds: &Folds, inputs: &Inputs, bases: [&Forecast; 2]) -> Forecast {
         Network { inputs, bases, offsets: &offsets, held_out, hidden, output, best, batches }
     };
     let networks = (0..folds.spans.len()).map(network).collect();
-    let by_fold = until_no_gain(folds, |s| -folds.sum(s), networks, [tuned!(PATIENCE), MAX_STEPS]);
+    let by_fold = until_no_gain(
+        folds,
+        |s| -folds.sum(s),
+        networks,
+        [tuned!(PATIENCE), MAX_STEPS],
+        -folds.sum(&bases[0].scores),
+    );
     let [scores, low, high] =
         [0, 1, 2].map(|at| by_fold.iter().flat_map(|own| &own[at]).copied().collect());
     Forecast { scores, residuals: Intervals::of_shares(Intervals { low, high }) }

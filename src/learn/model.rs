@@ -12,7 +12,7 @@ use super::noise::Errors;
 use super::ordered::{Ordered, Plan, Predicted};
 use super::part::Part;
 use super::tables::{self, Table};
-use super::target::Target;
+use super::target::{Scale, Target};
 use super::{pattern, stack};
 use crate::data::Column;
 use crate::runtime::task;
@@ -79,8 +79,8 @@ impl Model {
     }
 
     /// The scale on which a part of the column was predicted.
-    pub(super) fn scale(&self, part: usize) -> usize {
-        self.plans[0][part].scale.unwrap_or(0)
+    pub(super) fn scale(&self, part: usize) -> Scale {
+        self.plans[0][part].scale.unwrap_or(Scale::Ranks)
     }
 
     fn with_tables(mut self, folds: &Folds) -> Self {
@@ -137,7 +137,8 @@ impl Model {
     ) -> Self {
         let fit = |at: usize| {
             let Part { folds, column } = &parts[at];
-            let (scales, mut plan) = (&Target::scales(column, folds), plan(at).clone());
+            let mut plan = plan(at).clone();
+            let scales = &Target::scales(column, folds, plan.scale);
             let (has_noise, uniforms) = (column.levels() > 2, folds.uniforms(column.key()));
             (Ordered { scales, has_noise, uniforms }.predict(folds, features, &mut plan), plan)
         };
@@ -201,7 +202,8 @@ impl Residual {
     /// The residuals of these values, one for each place, by their ranks.
     pub fn of_values(values: &[f32], folds: Folds) -> Self {
         let column = Column::from_values(values);
-        let Intervals { low, high } = Target::scales(&column, &folds).swap_remove(0).bounds;
+        let Intervals { low, high } =
+            Target::scales(&column, &folds, Some(Scale::Ranks)).swap_remove(0).bounds;
         let negated = |ends: Vec<f32>| ends.into_iter().map(|end| -end).collect();
         let bounds = match column.is_descending() {
             true => Intervals { low: negated(high), high: negated(low) },
@@ -233,6 +235,11 @@ impl Residual {
         let uniforms = self.folds.uniforms(!self.key);
         self.has_noise
             && !pattern::features(&self.folds, &self.bounds.draws(&uniforms), features).is_empty()
+    }
+
+    /// The first of the summaries, listed by row. It is 0 outside the part.
+    pub fn location(&self) -> Option<Vec<f32>> {
+        self.summaries.first().map(|values| self.folds.by_row(values, 0.0))
     }
 
     pub fn summary_features(&self) -> impl Iterator<Item = Feature> {

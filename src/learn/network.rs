@@ -16,8 +16,8 @@ const MAX_STEPS: usize = 60;
 /// The penalty on the output layer, times the root of the rows.
 const OUTPUT_LASSO: f32 = 0.01;
 
-/// Fits one network for each fold, on its own `inputs`.
-pub fn fit(problem: &Problem, inputs: &[Inputs]) -> Fits {
+/// Fits one network for each fold, on its own `inputs`. Other fits have reached the `rival` nats.
+pub fn fit(problem: &Problem, inputs: &[Inputs], rival: f64) -> Fits {
     let errors = difference(&problem.y, &problem.start);
     let scale = match problem.bounds {
         None => (dot(&errors, &errors) / errors.len() as f64).sqrt().max(1e-6) as f32,
@@ -25,7 +25,13 @@ pub fn fit(problem: &Problem, inputs: &[Inputs]) -> Fits {
     };
     let network = |(fold, inputs)| Network::new(problem, fold, inputs, scale);
     let networks = inputs.iter().enumerate().map(network).collect();
-    until_no_gain(problem.folds, |fit| problem.nats(fit), networks, [tuned!(PATIENCE), MAX_STEPS])
+    until_no_gain(
+        problem.folds,
+        |fit| problem.nats(fit),
+        networks,
+        [tuned!(PATIENCE), MAX_STEPS],
+        rival,
+    )
 }
 
 struct Network<'a> {

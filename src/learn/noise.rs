@@ -130,6 +130,9 @@ impl Errors {
     /// worth its parameters. `uniforms` choose a point in each interval.
     pub fn shaped(self, folds: &Folds, uniforms: &[f32]) -> Self {
         let points = self.bounds.draws(uniforms);
+        if look_normal(folds, &points) {
+            return self;
+        }
         let effect =
             folds.design_effect(&points.iter().map(|point| point.abs()).collect::<Vec<_>>());
         let weighted = points.into_iter().zip(folds.weighted(vec![1.0; folds.len()], 0));
@@ -160,6 +163,21 @@ impl Errors {
         let best = tries.max_by(|a, b| worth(a).total_cmp(&worth(b)));
         best.filter(|best| worth(best) > worth(&self) + EVIDENCE / 2.0).unwrap_or(self)
     }
+}
+
+/// Whether Neyman's smooth test finds too little in these points to be worth a shape. It looks at
+/// the Hermite polynomials of degrees 3 to 6, which follow skew, tails and lumps.
+fn look_normal(folds: &Folds, points: &[f32]) -> bool {
+    let (mut last, mut own) = (points.to_vec(), Vec::from_iter(points.iter().map(|p| p * p - 1.0)));
+    let (mut squares, mut variance) = (0.0, 2.0 * folds.size());
+    for degree in 3..=6u8 {
+        let mut next = product(&own, points);
+        add_scaled(&mut next, -f32::from(degree - 1), &last);
+        variance *= f64::from(degree);
+        squares += folds.sum(&next).powi(2) / variance;
+        last = std::mem::replace(&mut own, next);
+    }
+    squares < 2.0 * EVIDENCE
 }
 
 /// The slopes of the log-likelihood in the coefficients of the location's and the spread's `terms`,
@@ -227,7 +245,7 @@ mod tests {
     #[test]
     fn a_probit_s_slope_is_found_from_a_poor_start() {
         let (factors, folds) = (Factors::new(4000, 2), Folds::new(4000, None, None, 0));
-        let target = &Target::scales(&factors.column(|f| f32::from(f[0] > f[1])), &folds)[0];
+        let target = &Target::scales(&factors.column(|f| f32::from(f[0] > f[1])), &folds, None)[0];
         let errors = Errors::gaussian(&folds, target, &factors.values(|f| f[0] / 10.0), &[]);
         // The chance of a yes is uniform, so its entropy is 1/2 on average.
         assert_near(mean(&errors.scores(&folds, target)), 2f64.ln() - 0.5, 0.5, 4000);

@@ -28,7 +28,7 @@ const MAX_INPUTS: usize = 12;
 /// The choices that a fit has made, so that a fit on fewer rows can make the same.
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
-    pub scale: Option<usize>,
+    pub scale: Option<Scale>,
     pub is_intricate: Option<bool>,
     pub has_spread: Option<bool>,
     /// The features along which the residuals kept a pattern, among them and the summaries.
@@ -89,8 +89,11 @@ impl Ordered<'_> {
             let fits = regression.fits(&problem, &path);
             (at, problem, fits, path)
         };
-        let wanted =
-            self.scales.iter().enumerate().filter(|own| plan.scale.is_none_or(|at| at == own.0));
+        let wanted = self
+            .scales
+            .iter()
+            .enumerate()
+            .filter(|own| plan.scale.is_none_or(|it| it == own.1.scale));
         let mut tries: Vec<(usize, Problem, _, Path)> = wanted.map(regress).collect();
         if tries.len() > 1 {
             tries.sort_by_cached_key(|(at, problem, fits, _)| {
@@ -100,7 +103,8 @@ impl Ordered<'_> {
             });
         }
         let (at, mut problem, mut fits, path) = tries.swap_remove(0);
-        let (target, mut unit) = (&self.scales[*plan.scale.insert(at)], 1.0);
+        let (target, mut unit) = (&self.scales[at], 1.0);
+        plan.scale = Some(target.scale);
         if target.is_coarse {
             if self.has_noise {
                 unit = Errors::gaussian(folds, target, &problem.held_out(&fits), &[]).size;

@@ -25,7 +25,7 @@ pub fn fit(problem: &Problem, features: &[&Feature]) -> Fits {
         Descent { problem, terms: &terms, is_trained, fit, best, direction, steepness: 1.0 }
     };
     let descents = (0..problem.folds.spans.len()).map(descent).collect();
-    until_no_gain(problem.folds, |fit| problem.nats(fit), descents, [1, MAX_STEPS])
+    until_no_gain(problem.folds, |fit| problem.nats(fit), descents, [1, MAX_STEPS], f64::INFINITY)
 }
 
 struct Descent<'a> {

@@ -122,23 +122,23 @@ fn multiply_by<S: Simd>(
     lines: &[Units],
     out: &mut [Units],
 ) {
+    // Four half lines of sums fill eight of AVX2's sixteen registers.
     const HALF: usize = WIDTH / 2;
     for (block, out) in out.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-        let mut sums = [[f32x16::splat(simd, 0.0); 2]; 4];
-        let mut at = 4 * block * strides[0];
-        for line in lines {
-            let [low, high] =
-                [f32x16::from_slice(simd, &line[..HALF]), f32x16::from_slice(simd, &line[HALF..])];
-            let factors = &a[at..=at + 3 * strides[0]];
-            for (i, sum) in sums.iter_mut().enumerate() {
-                let factor = factors[i * strides[0]];
-                *sum = [sum[0] + low * factor, sum[1] + high * factor];
+        for half in 0..2 {
+            let (mut sums, mut at) = ([f32x16::splat(simd, 0.0); 4], 4 * block * strides[0]);
+            for line in lines {
+                let line = f32x16::from_slice(simd, &line.as_chunks::<HALF>().0[half]);
+                let factors = &a[at..][..3 * strides[0] + 1];
+                for i in 0..4 {
+                    let factor = f32x16::splat(simd, factors[i * strides[0]]);
+                    sums[i] = line.mul_add_precise(factor, sums[i]);
+                }
+                at += strides[1];
             }
-            at += strides[1];
-        }
-        for (out, sum) in out.iter_mut().zip(sums) {
-            out[..HALF].copy_from_slice(sum[0].as_slice());
-            out[HALF..].copy_from_slice(sum[1].as_slice());
+            for i in 0..4 {
+                out[i][half * HALF..][..HALF].copy_from_slice(sums[i].as_slice());
+            }
         }
     }
 }

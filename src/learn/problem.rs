@@ -142,15 +142,19 @@ pub fn nats_of_squares(sum: f64, rows: f64) -> f64 {
 
 /// Early stopping: advances one model for each fold, in step, while the `nats` of their held-out
 /// predictions fall, and at most `most` times. It waits `patience` steps, and a quarter of those
-/// taken, for a gain that matters: a nat, and `RESOLUTION` for each row.
+/// taken, for a gain that matters: a nat, `RESOLUTION` for each row, and `CATCH_UP` of the way to
+/// the nats of a `rival`.
 pub fn until_no_gain<M: Stagewise>(
     folds: &Folds,
     nats: impl Fn(&[f32]) -> f64,
     mut models: Vec<M>,
     [patience, most]: [usize; 2],
+    rival: f64,
 ) -> Vec<M::Output> {
     /// A tenth of the noise of an estimate on 10,000 rows.
-    const RESOLUTION: f64 = 5e-4;
+    const RESOLUTION: f64 = 1e-3;
+    /// A member that closes less of its gap would be given little weight in the end.
+    const CATCH_UP: f64 = 1.0 / 3.0;
     let loss = |models: &[M]| {
         nats(&task::each(models.len(), |at| models[at].predict(folds.spans[at].clone())).concat())
     };
@@ -164,7 +168,7 @@ pub fn until_no_gain<M: Stagewise>(
             best = now;
             models.iter_mut().for_each(M::keep);
         }
-        if now < mark - matters {
+        if now < mark - matters.max(CATCH_UP * (mark - rival)) {
             (mark, marked) = (now, step);
         } else if step >= marked + patience + marked / 4 {
             break;

@@ -5,7 +5,6 @@
 //! The terms are chosen by least squares. For a coarse target their coefficients are then fitted
 //! anew, by the likelihood of its intervals.
 
-use std::borrow::Cow;
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
@@ -18,7 +17,7 @@ use super::screen::{self, Factor};
 use crate::data::Partition;
 use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::Term;
-use crate::stats::linear::{add_scaled, difference, dot, gather, mean, product};
+use crate::stats::linear::{add_scaled, difference, dot, dots, gather, mean, product};
 use crate::stats::stepwise::Stepwise;
 
 // These bound the cost. More of any finds more, slowly.
@@ -77,7 +76,8 @@ impl<'a> Regression<'a> {
         let rows = gather(&folds.rows, &places);
         let roots: Option<Vec<f32>> = (folds.weights.as_ref())
             .map(|weights| places.iter().map(|&place| weights[place as usize].sqrt()).collect());
-        let values = task::map(&monomials, |m| scaled(evaluate(features, m, &rows), &roots));
+        let values = evaluate(features, &Vec::from_iter(&monomials), &rows);
+        let values = Vec::from_iter(values.into_iter().map(|values| scaled(values, &roots)));
         let squares = |span: &Range<usize>| {
             values.iter().map(|v| dot(&v[span.clone()], &v[span.clone()])).collect()
         };
@@ -91,8 +91,8 @@ impl<'a> Regression<'a> {
         let target =
             scaled(gather(&difference(&problem.y, &problem.start), &self.places), &self.roots);
         let in_fold = |span: &Range<usize>| {
-            let all = self.values.iter().chain([&target]);
-            all.map(|values| dot(&values[span.clone()], &target[span.clone()])).collect()
+            let all = self.values.iter().chain([&target]).map(|values| &values[span.clone()]);
+            dots(&target[span.clone()], &Vec::from_iter(all))
         };
         let products: Products = self.spans.iter().map(in_fold).collect();
         let sparse = self.path(problem.folds, &products, &[0]);
@@ -111,16 +111,13 @@ impl<'a> Regression<'a> {
 
     /// The fits of a path that was chosen for the same target, in any unit if that is coarse.
     pub fn fits(&self, problem: &Problem, path: &Path) -> Fits {
-        let mut values = BTreeMap::new();
-        for &(at, _) in path.models.iter().flatten() {
-            let is_whole = self.places.len() == problem.len() && self.roots.is_none();
-            values.entry(at).or_insert_with(|| match is_whole {
-                true => Cow::Borrowed(&self.values[at]),
-                false => {
-                    Cow::Owned(evaluate(self.features, &self.monomials[at], &problem.folds.rows))
-                }
-            });
-        }
+        let chosen = BTreeSet::from_iter(path.models.iter().flatten().map(|term| term.0));
+        let is_whole = self.places.len() == problem.len() && self.roots.is_none();
+        let anew =
+            Vec::from_iter(chosen.iter().filter(|_| !is_whole).map(|&at| &self.monomials[at]));
+        let anew = evaluate(self.features, &anew, &problem.folds.rows);
+        let mut values = BTreeMap::from_iter(chosen.iter().map(|at| (at, &self.values[*at])));
+        values.extend(chosen.iter().zip(&anew));
         let predict = |fold: usize| {
             let model = &path.models[fold];
             let terms: Vec<&[f32]> = model.iter().map(|(at, _)| &values[at][..]).collect();
@@ -148,13 +145,14 @@ impl<'a> Regression<'a> {
         let mut best = (before, models(&fits), 0.0);
         let (mut from_products, mut idle) = (0.0, 0);
         for step in 0..MAX_STEPS.min(folds.len() / 8) {
-            let mut share = 0.0;
-            for (fold, fit) in fits.iter_mut().enumerate() {
-                // Of equal gains, the first is the simplest.
-                let gains = (0..self.values.len()).map(|at| (fit.gain(at), at));
-                let at = gains
-                    .fold((0.0, 0), |best, next| if next.0 > best.0 * 1.0001 { next } else { best })
-                    .1;
+            let (mut share, picks) = (0.0, Vec::from_iter(fits.iter().map(Stepwise::best)));
+            // The best of m idle candidates gains about 2 ln m variances (Foster and George, 1994).
+            let chance = 2.0 * (self.values.len() as f64).ln() * (2.0 * before / self.rows()).exp();
+            let gain = picks.iter().map(|pick| pick.0).sum::<f64>() / picks.len() as f64;
+            if gain <= chance {
+                break;
+            }
+            for (fold, (fit, (_, at))) in fits.iter_mut().zip(picks).enumerate() {
                 share += f64::from(self.monomials[at].len() > 1) / folds.spans.len() as f64;
                 self.take(folds, fit, fold, at);
             }
@@ -182,12 +180,14 @@ impl<'a> Regression<'a> {
         let Self { values, spans, grams, .. } = self;
         if !grams.contains_key(&at) {
             checkpoint();
+            let new = Vec::from_iter((0..values.len()).filter(|other| !grams.contains_key(other)));
             let in_fold = |(fold, span): (usize, &Range<usize>)| {
-                let product = |other: usize| match grams.get(&other) {
-                    Some(known) => known[fold][at],
-                    None => dot(&values[at][span.clone()], &values[other][span.clone()]),
-                };
-                (0..values.len()).map(product).collect()
+                let others = Vec::from_iter(new.iter().map(|&other| &values[other][span.clone()]));
+                let mut gram = vec![0.0; values.len()];
+                let products = dots(&values[at][span.clone()], &others);
+                new.iter().zip(products).for_each(|(&other, product)| gram[other] = product);
+                grams.iter().for_each(|(&other, known)| gram[other] = known[fold][at]);
+                gram
             };
             let gram = spans.iter().enumerate().map(in_fold).collect();
             grams.insert(at, gram);
@@ -204,9 +204,12 @@ impl<'a> Regression<'a> {
             };
             products[fold][self.values.len()] + model.iter().map(term).sum::<f64>()
         };
-        // The first candidate is the constant, whose square is the weight of the rows.
-        let rows = self.squares.iter().map(|squares| squares[0]).sum();
-        nats_of_squares(models(fits).iter().enumerate().map(squares).sum(), rows)
+        nats_of_squares(models(fits).iter().enumerate().map(squares).sum(), self.rows())
+    }
+
+    /// The weight of the rows, which is the square of the first candidate, the constant.
+    fn rows(&self) -> f64 {
+        self.squares.iter().map(|squares| squares[0]).sum()
     }
 }
 
@@ -218,7 +221,7 @@ pub fn predict(
     y: Vec<f32>,
     nats: f64,
 ) -> Option<(Vec<f32>, Vec<usize>)> {
-    let problem = folds.can_fit().then(|| Problem::squares(folds, y))?;
+    let problem = (folds.can_fit() && !features.is_empty()).then(|| Problem::squares(folds, y))?;
     let mut regression = Regression::new(folds, features, &problem.residuals(&problem.start));
     let mut path = regression.choose(&problem, false);
     let predicted = problem.held_out(&regression.fits(&problem, &path));
@@ -316,23 +319,33 @@ fn monomials(folds: &Folds, features: &[&Feature], residuals: &[f32]) -> Vec<(Mo
     found.into_iter().map(|((_, monomial), folds)| (monomial, folds)).collect()
 }
 
-/// A monomial's values at `rows`. Each factor is centred, so that a product is an interaction.
-fn evaluate(features: &[&Feature], monomial: &Monomial, rows: &[u32]) -> Vec<f32> {
-    checkpoint();
-    let factor = |&(at, term): &Factor| {
-        let basis = &features[at].basis;
-        let mut values = basis.at(term, rows);
-        if let Term::Is(level) = term {
-            let share = basis.counts[level as usize] as f32 / basis.column.len() as f32;
-            values.iter_mut().for_each(|value| *value -= share);
+/// Each monomial's values at `rows`. Indicators are centred, so that a product is an interaction.
+fn evaluate(features: &[&Feature], monomials: &[&Monomial], rows: &[u32]) -> Vec<Vec<f32>> {
+    let factors = Vec::from_iter(BTreeSet::from_iter(monomials.iter().copied().flatten().copied()));
+    let of_feature = |own: &&[Factor]| {
+        let basis = &features[own[0].0].basis;
+        let mut all = basis.each_at(own.iter().map(|factor| factor.1), rows);
+        for (values, factor) in all.iter_mut().zip(*own) {
+            if let Term::Is(level) = factor.1 {
+                let share = basis.counts[level as usize] as f32 / basis.column.len() as f32;
+                values.iter_mut().for_each(|value| *value -= share);
+            }
         }
-        values
+        all
     };
-    monomial
-        .iter()
-        .map(factor)
-        .reduce(|a, b| product(&a, &b))
-        .unwrap_or_else(|| vec![1.0; rows.len()])
+    let values = task::map(&Vec::from_iter(factors.chunk_by(|a, b| a.0 == b.0)), of_feature);
+    let mut values = BTreeMap::from_iter(factors.iter().zip(values.into_iter().flatten()));
+    let mut all = task::map(monomials, |monomial| match &monomial[..] {
+        [] => vec![1.0; rows.len()],
+        [_] => Vec::new(),
+        [a, b, rest @ ..] => {
+            rest.iter().fold(product(&values[a], &values[b]), |all, c| product(&all, &values[c]))
+        }
+    });
+    for (own, monomial) in all.iter_mut().zip(monomials).filter(|pair| pair.1.len() == 1) {
+        *own = values.remove(&monomial[0]).unwrap_or_default();
+    }
+    all
 }
 
 fn combine(start: &[f32], terms: &[&[f32]], weights: impl Iterator<Item = f64>) -> Vec<f32> {

@@ -48,8 +48,8 @@ impl Target {
         Self { scale: Scale::Ranks, reference: bounds.log_masses(), centres, is_coarse, bounds }
     }
 
-    /// The scales of a column that is listed by place, the ranks first.
-    pub fn scales(column: &Column, folds: &Folds) -> Vec<Self> {
+    /// The scales of a column that is listed by place: the ranks, and then the others, or `only` one.
+    pub fn scales(column: &Column, folds: &Folds, only: Option<Scale>) -> Vec<Self> {
         let mut masses = column.masses(folds.weights.as_deref());
         let total: f64 = masses.iter().sum();
         masses.iter_mut().for_each(|mass| *mass /= total);
@@ -61,7 +61,8 @@ impl Target {
             ..Self::of_values(column, &standard_values(values), &masses, folds)
         };
         let values = column.values().filter(|_| heuristic!("values"));
-        let logs = values.and_then(logarithms);
+        let on = |scale| values.filter(|_| only.is_none_or(|only| only == scale));
+        let (values, logs) = (on(Scale::Values), on(Scale::Logarithms).and_then(logarithms));
         let others =
             [values.map(|v| of(Scale::Values, v)), logs.map(|v| of(Scale::Logarithms, &v))];
         [ranks].into_iter().chain(others.into_iter().flatten()).collect()
@@ -70,11 +71,12 @@ impl Target {
     fn of_ranks(column: &Column, masses: &[f64]) -> Self {
         let below =
             masses.iter().scan(0.0, |below, mass| Some(std::mem::replace(below, *below + mass)));
-        let (mut edges, signs): (Vec<f32>, Vec<f32>) =
+        let (low, high) =
             below.map(|share| (share.min(1.0 - share) as f32, (share - 0.5) as f32)).unzip();
-        crate::runtime::simd::vectorized(
+        // The nearer tail keeps its digits, and the other number has the sign.
+        let mut edges = Intervals { low, high }.map(
             #[inline(always)]
-            || edges.iter_mut().zip(signs).for_each(|(e, sign)| *e = quantile(*e).copysign(sign)),
+            |tail, sign| quantile(tail).copysign(sign),
         );
         edges.push(FAR);
         let [low, high] = [0, 1].map(|end| gather(&edges[end..], column.codes()));
@@ -187,7 +189,7 @@ mod tests {
             (factors.column(|f| (40.0 * f[0]).round()), 1),
             (factors.column(|f| f[0].exp()), 2),
         ] {
-            let target = &Target::scales(&column, &folds)[at];
+            let target = &Target::scales(&column, &folds, None)[at];
             let centre = mean(&target.centres);
             let square = dot(&target.centres, &target.centres) / 4000.0 - centre * centre;
             let [centres, factors] = [centre, square.powf(-0.5)].map(|v| vec![v as f32; 4000]);

@@ -59,7 +59,7 @@ pub fn fit(problem: &Problem, features: &[Vec<&Bins>], start: &Fits, effort: Eff
         Effort::Probe => [1, 3],
         Effort::Full => [2, MAX_STEPS],
     };
-    let fits = until_no_gain(problem.folds, |fit| problem.nats(fit), models, steps);
+    let fits = until_no_gain(problem.folds, |fit| problem.nats(fit), models, steps, f64::INFINITY);
     Boosted { fits, importance }
 }
 

@@ -8,6 +8,7 @@
 use std::cmp::Reverse;
 use std::f32::consts::PI;
 
+use super::linear::{gather, product};
 use crate::data::{Column, NormalScores};
 use crate::runtime::simd::vectorized;
 
@@ -98,44 +99,47 @@ impl Basis {
 
     /// The term's value at each of `rows`.
     pub fn at(&self, term: Term, rows: &[u32]) -> Vec<f32> {
-        let codes = self.column.codes();
-        self.of_rows(term, rows.iter().map(|&row| codes[row as usize]))
+        self.of_rows(term, &gather(self.column.codes(), rows))
+    }
+
+    /// The same for several terms, which look up each row once.
+    pub fn each_at(&self, terms: impl Iterator<Item = Term>, rows: &[u32]) -> Vec<Vec<f32>> {
+        let (codes, mut shares) = (gather(self.column.codes(), rows), None);
+        let at = |term| match term {
+            Term::Cosine(k) => {
+                cosines(shares.get_or_insert_with(|| gather(&self.shares, &codes)).clone(), k)
+            }
+            _ => self.of_rows(term, &codes),
+        };
+        terms.map(at).collect()
     }
 
     /// The term's value at every row.
     pub fn all(&self, term: Term) -> Vec<f32> {
-        self.of_rows(term, self.column.codes().iter().copied())
+        self.of_rows(term, self.column.codes())
     }
 
     /// The term's value at each level.
     pub fn by_level(&self, term: Term) -> Vec<f32> {
-        self.of_levels(term, 0..self.counts.len() as u32)
+        self.of_levels(term, &Vec::from_iter(0..self.counts.len() as u32))
     }
 
-    fn of_rows(&self, term: Term, codes: impl ExactSizeIterator<Item = u32>) -> Vec<f32> {
-        if 2 * self.counts.len() > codes.len() {
-            return self.of_levels(term, codes);
+    fn of_rows(&self, term: Term, codes: &[u32]) -> Vec<f32> {
+        match 2 * self.counts.len() > codes.len() {
+            true => self.of_levels(term, codes),
+            false => gather(&self.by_level(term), codes),
         }
-        let by_level = self.by_level(term);
-        codes.map(|code| by_level[code as usize]).collect()
     }
 
-    fn of_levels(&self, term: Term, levels: impl Iterator<Item = u32>) -> Vec<f32> {
+    fn of_levels(&self, term: Term, levels: &[u32]) -> Vec<f32> {
+        let squared = |values: Vec<f32>| product(&values, &values);
         match term {
-            Term::Score => levels.map(|level| self.scores[level as usize]).collect(),
-            Term::Square => levels.map(|level| self.scores[level as usize].powi(2)).collect(),
-            Term::Value => levels.map(|level| self.values[level as usize]).collect(),
-            Term::SquaredValue => levels.map(|level| self.values[level as usize].powi(2)).collect(),
-            Term::Is(wanted) => levels.map(|level| f32::from(level == wanted)).collect(),
-            Term::Cosine(k) => {
-                let mut values: Vec<f32> =
-                    levels.map(|level| self.shares[level as usize]).collect();
-                vectorized(
-                    #[inline(always)]
-                    || values.iter_mut().for_each(|share| *share = cos_pi(*share * k as f32)),
-                );
-                values
-            }
+            Term::Score => gather(&self.scores, levels),
+            Term::Square => squared(gather(&self.scores, levels)),
+            Term::Value => gather(&self.values, levels),
+            Term::SquaredValue => squared(gather(&self.values, levels)),
+            Term::Is(wanted) => levels.iter().map(|&level| f32::from(level == wanted)).collect(),
+            Term::Cosine(k) => cosines(gather(&self.shares, levels), k),
         }
     }
 
@@ -143,6 +147,15 @@ impl Basis {
     fn values(&self) -> usize {
         self.counts.len() - usize::from(self.column.gap().is_some())
     }
+}
+
+fn cosines(mut shares: Vec<f32>, k: usize) -> Vec<f32> {
+    let (all, k) = (&mut shares[..], k as f32);
+    vectorized(
+        #[inline(always)]
+        move || all.iter_mut().for_each(|share| *share = cos_pi(*share * k)),
+    );
+    shares
 }
 
 /// Ascending values, about their median and in units that make a Gaussian's standard. The NaN of a

@@ -1,44 +1,67 @@
 //! Linear algebra on variables that are each a list of values: products and least squares.
 
-use crate::runtime::simd::vectorized;
+use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
+
+use crate::runtime::simd::{level, vectorized};
 use crate::runtime::task::checkpoint;
 
-const LANES: usize = 32;
+const LANES: usize = 16;
+/// Single precision sums so many terms in a lane, and then hands them to double precision.
+const DEPTH: usize = 32;
 
-/// The dot product, in a fixed order. Single precision sums only a few terms at a time.
+/// The dot product, in a fixed order.
 pub fn dot(a: &[f32], b: &[f32]) -> f64 {
-    vectorized(
-        #[inline(always)]
-        || {
-            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
-            let mut wide = [0.0f64; LANES];
-            for (a, b) in a.chunks(16).zip(b.chunks(16)) {
-                let mut lanes = [0.0f32; LANES];
-                for (a, b) in a.iter().zip(b) {
-                    for lane in 0..LANES {
-                        lanes[lane] += a[lane] * b[lane];
-                    }
-                }
-                for lane in 0..LANES {
-                    wide[lane] += f64::from(lanes[lane]);
-                }
+    // Two halves at once, so that one's additions need not wait for the other's.
+    let len = a.len().min(b.len());
+    let half = len / 2 / LANES * LANES;
+    let pairs = [[&a[..half], &b[..half]], [&a[half..], &b[half..]]];
+    let [first, second] = dispatch!(level(), simd => sums_of_products(simd, pairs, half));
+    first + second + few_products(&a[2 * half..len], &b[2 * half..len])
+}
+
+/// The dot product of `a` with each of `others`, which are no shorter. It reads `a` once for four.
+pub fn dots(a: &[f32], others: &[&[f32]]) -> Vec<f64> {
+    let ((blocks, rest), whole) = (others.as_chunks::<4>(), a.len() / LANES * LANES);
+    let mut all = Vec::with_capacity(others.len());
+    for &[b, c, d, e] in blocks {
+        let pairs = [[a, b], [a, c], [a, d], [a, e]];
+        let sums = dispatch!(level(), simd => sums_of_products(simd, pairs, whole));
+        let ends = pairs.iter().map(|[a, b]| few_products(&a[whole..], &b[whole..]));
+        all.extend(ends.zip(sums).map(|(end, sum)| sum + end));
+    }
+    all.extend(rest.iter().map(|b| dot(a, b)));
+    all
+}
+
+/// For the first `len` values of each pair, which is a multiple of [`LANES`].
+#[inline(always)]
+fn sums_of_products<S: Simd, const N: usize>(
+    simd: S,
+    pairs: [[&[f32]; 2]; N],
+    len: usize,
+) -> [f64; N] {
+    let mut totals = [0.0; N];
+    for first in (0..len).step_by(DEPTH * LANES) {
+        let mut sums = [f32x16::splat(simd, 0.0); N];
+        for at in first / LANES..len.min(first + DEPTH * LANES) / LANES {
+            for pair in 0..N {
+                let [a, b] = pairs[pair];
+                sums[pair] += f32x16::from_slice(simd, &a[..len].as_chunks::<LANES>().0[at])
+                    * f32x16::from_slice(simd, &b[..len].as_chunks::<LANES>().0[at]);
             }
-            let [mut a, mut b] = [[0.0; LANES]; 2];
-            a[..a_rest.len()].copy_from_slice(a_rest);
-            b[..b_rest.len()].copy_from_slice(b_rest);
-            for lane in 0..LANES {
-                wide[lane] += f64::from(a[lane] * b[lane]);
-            }
-            let mut width = LANES;
-            while width > 1 {
-                width /= 2;
-                for lane in 0..width {
-                    wide[lane] += wide[lane + width];
-                }
-            }
-            wide[0]
-        },
-    )
+        }
+        for pair in 0..N {
+            let (low, high) = simd.split_f32x16(sums[pair]);
+            let (low, high) = simd.split_f32x8(low + high);
+            let four = low + high;
+            totals[pair] += f64::from(four[0] + four[2]) + f64::from(four[1] + four[3]);
+        }
+    }
+    totals
+}
+
+fn few_products(a: &[f32], b: &[f32]) -> f64 {
+    a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum()
 }
 
 /// Adds `factor` times `other` to `values`.
@@ -64,7 +87,11 @@ pub fn gather<T: Copy>(values: &[T], rows: &[u32]) -> Vec<T> {
 
 /// `values` at `rows` of `n`, and `outside` at the others.
 pub fn scatter(values: &[f32], rows: &[u32], n: usize, outside: f32) -> Vec<f32> {
-    let mut all = vec![outside; n];
+    replaced(vec![outside; n], rows, values)
+}
+
+/// `all`, with other `values` at `rows`.
+pub fn replaced(mut all: Vec<f32>, rows: &[u32], values: &[f32]) -> Vec<f32> {
     rows.iter().zip(values).for_each(|(&row, &value)| all[row as usize] = value);
     all
 }
@@ -76,11 +103,17 @@ pub fn zero_gaps(mut values: Vec<f32>) -> Vec<f32> {
 }
 
 pub fn mean(values: &[f32]) -> f64 {
-    let (blocks, rest) = values.as_chunks::<8>();
-    let add = |sums: [f64; 8], block: &[f32; 8]| {
-        std::array::from_fn(|at| sums[at] + f64::from(block[at]))
-    };
-    let sums = blocks.iter().fold([0.0; 8], add);
+    let ((blocks, rest), mut sums) = (values.as_chunks::<LANES>(), [0.0; LANES]);
+    vectorized(
+        #[inline(always)]
+        || {
+            for block in blocks {
+                for lane in 0..LANES {
+                    sums[lane] += f64::from(block[lane]);
+                }
+            }
+        },
+    );
     sums.into_iter().chain(rest.iter().map(|&value| value.into())).sum::<f64>()
         / values.len().max(1) as f64
 }
@@ -105,7 +138,22 @@ impl Span {
     /// What least squares on the axes leaves of `values`.
     pub fn residuals(&self, mut values: Vec<f32>) -> Vec<f32> {
         checkpoint();
-        for axis in &self.axes {
+        let (blocks, rest) = self.axes.as_chunks::<4>();
+        for axes in blocks {
+            let (n, axes) = (values.len(), axes.each_ref().map(Vec::as_slice));
+            let sums = dots(&values, &axes);
+            let [p, q, r, s] = [0, 1, 2, 3].map(|at| (sums[at] / n as f64) as f32);
+            let ([a, b, c, d], values) = (axes.map(|axis| &axis[..n]), &mut values[..n]);
+            vectorized(
+                #[inline(always)]
+                move || {
+                    for at in 0..n {
+                        values[at] -= (p * a[at] + q * b[at]) + (r * c[at] + s * d[at]);
+                    }
+                },
+            );
+        }
+        for axis in rest {
             let shared = dot(axis, &values) / axis.len() as f64;
             add_scaled(&mut values, -shared as f32, axis);
         }

@@ -8,6 +8,7 @@
 use std::f32::consts::PI;
 
 use super::basis::cos_pi;
+use super::linear::{gather, replaced};
 use crate::runtime::logarithm::{exp, log};
 use crate::runtime::simd::vectorized;
 
@@ -15,6 +16,8 @@ use crate::runtime::simd::vectorized;
 pub const FAR: f32 = 1e7;
 /// Single precision holds the ends of an interval of this width, around 1, to a thousandth of it.
 pub const LEAST_WIDTH: f32 = 2e-4;
+/// Across an interval where the log density changes by less, Taylor's series to second order serves.
+const NARROW: f32 = 0.1;
 /// ln sqrt(2 pi)
 const LOG_ROOT: f32 = 0.918_938_5;
 
@@ -35,7 +38,7 @@ impl Truncated {
         let (a, b) = if sign > 0.0 { (low, high) } else { (-high, -low) };
         let (c, square) = (0.5 * (a + b), 0.25 * (a + b) * (a + b));
         let width = (b - a).max(1e-7 * (1.0 + c));
-        let is_narrow = width * (1.0 + c) < 0.1;
+        let is_narrow = width * (1.0 + c) < NARROW;
 
         let (ratio, at_a) = (fading(width * c), fading(0.5 * a * a + LOG_ROOT));
         let [own, beyond] = [mills(a.abs()), ratio * mills(b)];
@@ -43,10 +46,8 @@ impl Truncated {
         let near = if a < 0.0 { at_a } else { 1.0 } / mass;
         let (far, bend) = (ratio * near, width * width / 12.0);
         let pick = |narrow: f32, wide: f32| if is_narrow { narrow } else { wide };
-        let exponent = pick(
-            0.5 * (square - bend * (square - 1.0)) + LOG_ROOT,
-            if a < 0.0 { 0.0 } else { 0.5 * a * a + LOG_ROOT },
-        );
+        let exponent =
+            pick(narrow_exponent(square, bend), if a < 0.0 { 0.0 } else { 0.5 * a * a + LOG_ROOT });
         Self {
             log_mass: log(pick(width, mass)) - exponent,
             edges: [
@@ -71,6 +72,12 @@ impl Truncated {
         // Far in a tail that difference is rounding error, and the variance is about 0.
         if self.edges[0].abs() > 30.0 { 1.0 } else { precision.clamp(1e-6, 1.0) }
     }
+}
+
+/// ln(width / P) for a narrow interval, from its centre's square and a twelfth of its width's.
+#[inline(always)]
+fn narrow_exponent(square: f32, bend: f32) -> f32 {
+    0.5 * (square - bend * (square - 1.0)) + LOG_ROOT
 }
 
 /// exp(-x), and 0 where that would be too small to matter.
@@ -182,18 +189,47 @@ impl Intervals {
         Self { low: moved(&self.low), high: moved(&self.high) }
     }
 
+    /// The rows whose intervals are not narrow, and those intervals. Most columns have few, and the
+    /// density is about level across the others.
+    fn wide(&self) -> (Vec<u32>, Self) {
+        let reaches = self.map(
+            #[inline(always)]
+            |low, high| (high - low) * (1.0 + 0.5 * (low + high).abs()),
+        );
+        let rows =
+            Vec::from_iter((0..).zip(reaches).filter(|own| own.1 >= NARROW).map(|own| own.0));
+        let wide = Self { low: gather(&self.low, &rows), high: gather(&self.high, &rows) };
+        (rows, wide)
+    }
+
     pub fn log_masses(&self) -> Vec<f32> {
-        self.map(
+        let narrow = self.map(
+            #[inline(always)]
+            |low, high| {
+                let c = 0.5 * (low + high).abs();
+                let width = (high - low).max(1e-7 * (1.0 + c));
+                log(width) - narrow_exponent(c * c, width * width / 12.0)
+            },
+        );
+        let (rows, wide) = self.wide();
+        let wide = wide.map(
             #[inline(always)]
             |low, high| Truncated::new(low, high).log_mass,
-        )
+        );
+        replaced(narrow, &rows, &wide)
     }
 
     pub fn means(&self) -> Vec<f32> {
-        self.map(
+        let narrow = self.map(
+            #[inline(always)]
+            |low, high| 0.5 * (low + high) * (1.0 - (high - low) * (high - low) / 12.0),
+        );
+        let (rows, wide) = self.wide();
+        let wide = wide.map(
             #[inline(always)]
             |low, high| Truncated::new(low, high).mean(),
-        )
+        );
+        replaced(narrow, &rows, &wide)
     }
 
     /// For [`Self::shares`]: the mean of cos(k pi u) over each.
@@ -212,11 +248,14 @@ impl Intervals {
     /// The point of each interval that has this share of its probability below it. With uniform
     /// shares, these are the randomized quantile residuals of Dunn and Smyth (1996).
     pub fn draws(&self, shares: &[f32]) -> Vec<f32> {
-        let mut points = shares.to_vec();
+        let ends = self.low.iter().zip(&self.high).zip(shares);
+        let narrow = ends.map(|((low, high), share)| low + share * (high - low)).collect();
+        let (rows, wide) = self.wide();
+        let mut points = gather(shares, &rows);
         vectorized(
             #[inline(always)]
             || {
-                for (point, (&low, &high)) in points.iter_mut().zip(self.low.iter().zip(&self.high))
+                for (point, (&low, &high)) in points.iter_mut().zip(wide.low.iter().zip(&wide.high))
                 {
                     // In the lower tail, where probabilities keep their digits.
                     let sign = -1f32.copysign(low + high);
@@ -226,7 +265,7 @@ impl Intervals {
                 }
             },
         );
-        points
+        replaced(narrow, &rows, &points)
     }
 }
 

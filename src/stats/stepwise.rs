@@ -42,6 +42,12 @@ impl Stepwise {
         }
     }
 
+    /// The greatest gain, and its candidate. Of equal gains, the first is taken.
+    pub fn best(&self) -> (f64, usize) {
+        let gains = (0..self.squares.len()).map(|at| (self.gain(at), at));
+        gains.fold((0.0, 0), |best, next| if next.0 > best.0 * 1.0001 { next } else { best })
+    }
+
     /// Takes a new candidate, whose products with all the candidates are `gram`.
     pub fn take(&mut self, candidate: usize, mut gram: Vec<f64>) {
         for (earlier, _) in &self.directions {

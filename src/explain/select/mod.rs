@@ -3,6 +3,7 @@
 mod relevant;
 mod residuals;
 mod search;
+mod smaller;
 mod table;
 
 pub use relevant::relevant;

@@ -4,8 +4,12 @@
 //! takes the best, if the best of so many idle ones would seldom do as well. Two that act only
 //! together are one step. A feature that later ones have made needless is then dropped. The smooth
 //! model serves until it finds no more, and the full one has the last word.
+//!
+//! A long table is first searched on a [`smaller`] sample, at a strict level. All its rows then only
+//! have to settle what that has left open.
 
 use super::residuals::{Residuals, factors, trend};
+use super::smaller::{MANY_ROWS, smaller};
 use crate::data::{Sample, distinct};
 use crate::learn::{self, EVIDENCE, Factor, Feature, Folds, Model, Plan, strongest};
 use crate::runtime::task;
@@ -16,7 +20,12 @@ use crate::stats::tail::best_of;
 const SINGLES: f64 = 0.85;
 const PAIRS: f64 = 0.15;
 /// The share of the level for a second look, at what the full model leaves.
-const SECOND_LOOK: f64 = 0.1;
+const SECOND_LOOK: f64 = 0.08;
+/// The share for the search of a smaller sample.
+const FIRST_LOOK: f64 = 0.02;
+/// All the rows get a second look if the full model has taken a third off the residuals' variance in
+/// the smaller sample. That is so many nats a row.
+const RICH: f64 = 0.2;
 
 // These bound the cost. More of any finds more, slowly.
 /// The candidates that are screened at each step, between screenings of all.
@@ -77,7 +86,7 @@ impl<'a> Search<'a> {
     /// The forward steps of the smooth model alone, for a caller that drops the needless itself.
     pub fn grow(self) -> Vec<Choice> {
         let searcher = Searcher::new(self);
-        let mut state = State { chosen: Vec::new(), model: searcher.start() };
+        let mut state = searcher.blank();
         searcher.forward(&mut state, false);
         state.chosen
     }
@@ -96,6 +105,9 @@ pub struct Fitted {
 pub struct State {
     pub chosen: Vec<Choice>,
     pub model: Fitted,
+    /// How many of the first were taken on a smaller sample, and whether a full model can add much.
+    settled: usize,
+    is_rich: bool,
 }
 
 /// One feature or two that could be taken.
@@ -146,11 +158,12 @@ impl<'a> Searcher<'a> {
     }
 
     pub fn minimal(&self) -> State {
-        let mut state = State { chosen: Vec::new(), model: self.start() };
         if self.search.is_faint {
+            let mut state = self.blank();
             self.forward(&mut state, false);
             return state;
         }
+        let mut state = self.settled().unwrap_or_else(|| self.blank());
         for round in 0..ROUNDS {
             let before = state.chosen.len();
             self.forward(&mut state, false);
@@ -158,15 +171,33 @@ impl<'a> Searcher<'a> {
                 break;
             }
         }
-        if state.chosen.len() < self.search.most {
+        if state.is_rich && state.chosen.len() < self.search.most {
             // What the full model explains no longer hides a faint feature.
             let full = self.fit(true, &state.chosen);
-            if full.nats > state.model.nats + EVIDENCE {
+            let gain = full.nats - state.model.nats;
+            state.is_rich = gain > RICH * self.folds.size();
+            if gain > EVIDENCE {
                 state.model = full;
                 self.forward(&mut state, true);
             }
         }
         state
+    }
+
+    fn blank(&self) -> State {
+        State { chosen: Vec::new(), model: self.start(), settled: 0, is_rich: true }
+    }
+
+    /// What a smaller sample shows, with its gains brought to the sum that all the rows give.
+    fn settled(&self) -> Option<State> {
+        let sample = &smaller(self.search.sample, self.search.seed)?;
+        let search = Search { sample, level: FIRST_LOOK * self.search.level, ..self.search };
+        let State { mut chosen, is_rich, .. } = Searcher::new(search).minimal();
+        let model = self.fit(false, &chosen);
+        let nats = chosen.iter().map(|choice| choice.gain).sum::<f64>() * self.folds.size();
+        let factor = ((model.nats - self.start().nats) / nats).clamp(0.01, 1.0);
+        chosen.iter_mut().for_each(|choice| choice.gain *= factor);
+        Some(State { settled: chosen.len(), chosen, model, is_rich })
     }
 
     /// Takes steps while they can be told from noise.
@@ -175,7 +206,7 @@ impl<'a> Searcher<'a> {
         // A fit costs far more than a test, which allows for the new features in any case.
         let (growth, share) = match !full {
             true if self.search.is_faint => (f64::INFINITY, 1.0),
-            true => (GROWTH, 1.0 - SECOND_LOOK),
+            true => (GROWTH, 1.0 - SECOND_LOOK - FIRST_LOOK),
             false => (f64::INFINITY, SECOND_LOOK),
         };
         while state.chosen.len() < self.search.most {
@@ -205,7 +236,7 @@ impl<'a> Searcher<'a> {
             let best = fitted.reduce(|a, b| if worth(&b) > worth(&a) { b } else { a });
             let (step, model) = best.expect("the first step is close to itself");
             let gain = if is_stale { 0.0 } else { model.nats - state.model.nats };
-            *state = State { chosen: self.after(state, step, gain), model };
+            (state.chosen, state.model) = (self.after(state, step, gain), model);
         }
     }
 
@@ -254,7 +285,10 @@ impl<'a> Searcher<'a> {
 
     /// Tests the `count` best looking of these candidates, with this `share` of the false alarms.
     fn singles(&self, left: &Residuals, among: &[usize], count: usize, share: f64) -> Vec<Step> {
-        task::map(&self.screened(left, among, count), |&at| {
+        // A test costs as much as many looks. On many rows, it is kept for those that come near.
+        let needed = (self.open.len() as f64 / share / self.search.level).ln();
+        let least = if self.folds.len() < MANY_ROWS { f64::MIN } else { needed * 2.0 / 3.0 };
+        task::map(&self.looking_best(left, among, count, least), |&at| {
             let surprise = left.test(&self.features[at]);
             Step { features: vec![at], surprise, pvalue: self.pvalue(surprise, share) }
         })
@@ -295,7 +329,7 @@ impl<'a> Searcher<'a> {
         if state.model.size < before {
             state.model = self.fit(false, &state.chosen);
         }
-        for index in self.most_alike(&state.chosen) {
+        for index in self.most_alike(state) {
             self.count_step();
             let mut rest = state.chosen.clone();
             rest.retain(|choice| choice.index != index);
@@ -311,7 +345,7 @@ impl<'a> Searcher<'a> {
                 needed = self.review(&self.fit(true, &rest), &rest, index).0;
             }
             if !needed {
-                *state = State { chosen: rest, model };
+                (state.chosen, state.model) = (rest, model);
             } else if let Some(choice) = state.chosen.iter_mut().find(|c| c.index == index)
                 && choice.gain > 0.0
                 && rest.len() + 1 < before
@@ -328,16 +362,19 @@ impl<'a> Searcher<'a> {
         (self.pvalue(surprise, SINGLES) <= self.search.level, surprise)
     }
 
-    /// The chosen features that are most correlated with another, in their order.
-    fn most_alike(&self, chosen: &[Choice]) -> Vec<usize> {
+    /// The chosen features that are most correlated with another, in their order. Settled ones were
+    /// reviewed beside each other, so only a clear likeness to a later one calls for more.
+    fn most_alike(&self, &State { ref chosen, settled, .. }: &State) -> Vec<usize> {
         let trends: Vec<_> =
             chosen.iter().map(|choice| trend(&self.features[choice.index])).collect();
         let likeness = |at: usize| {
             task::checkpoint();
-            let others = (0..trends.len()).filter(|&other| other != at);
+            let others = (0..trends.len()).filter(|&other| other != at && other.max(at) >= settled);
             (others.map(|other| dot(&trends[at], &trends[other]).abs()).fold(0.0, f64::max), at)
         };
-        let places = strongest((0..chosen.len()).map(likeness), MAX_REVIEWED);
+        let chance = if settled > 0 { EVIDENCE * (self.folds.len() as f64).sqrt() } else { 0.0 };
+        let alike = (0..chosen.len()).map(likeness).filter(|own| own.0 >= chance);
+        let places = strongest(alike, MAX_REVIEWED);
         places.into_iter().map(|at| chosen[at].index).collect()
     }
 
@@ -367,11 +404,22 @@ impl<'a> Searcher<'a> {
 
     /// The `count` best looking of these candidates, in their order.
     pub fn screened(&self, left: &Residuals, among: &[usize], count: usize) -> Vec<usize> {
-        if among.len() <= count {
+        self.looking_best(left, among, count, f64::MIN)
+    }
+
+    /// The same, of those whose rough surprise is above the `least`.
+    fn looking_best(
+        &self,
+        left: &Residuals,
+        among: &[usize],
+        count: usize,
+        least: f64,
+    ) -> Vec<usize> {
+        if among.len() <= count && least < 0.0 {
             return among.to_vec();
         }
         let looks = task::map(among, |&at| left.screen(&self.features[at]));
-        let best = strongest(looks.into_iter().zip(0..), count);
+        let best = strongest(looks.into_iter().zip(0..).filter(|look| look.0 > least), count);
         best.into_iter().map(|place: usize| among[place]).collect()
     }
 

@@ -2,18 +2,25 @@
 //!
 //! The gain of the k-th feature is I(first k; y) - I(first k - 1; y). The information is estimated
 //! for each of the first few sets and then at each doubling, and the search's own gains share out
-//! the rise in between.
+//! the rise in between. On many rows those gains share out all, and the whole set is measured on as
+//! many rows as its size calls for.
 
 use rayon::prelude::*;
 
 use super::relevant;
 use super::search::{Choice, Search, Searcher};
+use super::smaller::MANY_ROWS;
 use crate::data::{Column, Question, Sample, Unknown};
 use crate::estimate::{Settings, information};
+use crate::inference::blocks::unequal_by;
 use crate::runtime::error::{Error, Limit, Result};
+use crate::runtime::random::some_rows;
 use crate::runtime::task;
 
 const EACH_UP_TO: usize = 4;
+/// An estimate of I nats has a variance of 2 I / n at most. So rows that hold so many nats in all give
+/// it to 2%.
+const ENOUGH_NATS: f64 = 5000.0;
 
 #[derive(Debug, Clone, Copy)]
 pub struct Wanted {
@@ -72,15 +79,24 @@ pub fn sample(question: &Question, settings: &Settings) -> Result<Sample> {
 pub fn measure(chosen: &mut [Choice], sample: &Sample, settings: &Settings) -> Result<f64> {
     let count = chosen.len();
     let is_measured = |&size: &usize| {
-        size <= EACH_UP_TO || size == count || size.is_power_of_two() && 3 * size <= 2 * count
+        let is_step = size <= EACH_UP_TO || size.is_power_of_two() && 3 * size <= 2 * count;
+        size <= 1 || size == count || is_step && sample.rows() < MANY_ROWS
     };
     let sizes: Vec<usize> = (0..=count).filter(is_measured).collect();
+    let rough: f64 = chosen.iter().map(|choice| choice.gain).sum();
+    let enough = MANY_ROWS
+        .max((ENOUGH_NATS / rough) as usize)
+        .saturating_mul(unequal_by(sample.weights.as_deref()));
     let estimate = |&size: &usize| {
         if size == 0 {
             return Ok(0.0);
         }
         let x = chosen[..size].iter().map(|choice| sample.x[choice.index].clone()).collect();
-        Ok(information::of_sample(&Sample { x, ..sample.clone() }, settings)?.information[0])
+        let mut own = Sample { x, ..sample.clone() };
+        if size > 1 && enough < own.rows() && own.groups.is_none() {
+            own = own.select(&some_rows(own.rows(), enough, settings.seed));
+        }
+        Ok(information::of_sample(&own, settings)?.information[0])
     };
     let estimates = task::map(&sizes, estimate).into_iter().collect::<Result<Vec<f64>>>()?;
     for (ends, estimates) in sizes.windows(2).zip(estimates.windows(2)) {
