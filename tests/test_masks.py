@@ -27,7 +27,6 @@ def test_a_chance_fit_of_a_small_ball_is_not_reliable(shift):
     assert error < 2 or not reliable
 
 
-@pytest.mark.xfail(strict=True, reason="the search misses this ball, and says so")
 def test_a_ball_of_16_mm_is_found_and_reliable():
     error, reliable = under_a_ball(16, CENTRE)
     assert error < 2

@@ -333,10 +333,7 @@ def test_labels_seen_once_make_no_stratum():
     assert regomi.mutual_info(x, y, given=label.astype(str)) < 0.02
 
 
-NEAR_TIES = pytest.mark.xfail(reason="values that nearly tie are not held as an identifier is")
-
-
-@pytest.mark.parametrize("jitter", [0, pytest.param(1e-9, marks=NEAR_TIES)])
+@pytest.mark.parametrize("jitter", [0, 1e-9, 1e-6])
 def test_a_measurement_that_one_side_repeats_hides_no_link(jitter):
     """As with houses of one model: equal in size, and near each other."""
     rng = np.random.default_rng(1)

@@ -54,7 +54,8 @@ impl Allowance {
             });
             let curve = conditioned.condition.curve(&own.models[0].residuals[part]);
             // A score of s nats means a location with exp(2 s) - 1 times the variance of the noise.
-            let found = dot(&curve, &curve) / n * (2.0 * own.models[0].smooth_score.max(0.0)).exp_m1();
+            let found =
+                dot(&curve, &curve) / n * (2.0 * own.models[0].smooth_score.max(0.0)).exp_m1();
             let (curve, missed) = (standardized(curve), own.unlearned.min(tuned!(HIDDEN) * found));
             Signs { moved: difference(&earlier, &now), curve, missed, unlearned: own.unlearned }
         };

@@ -166,11 +166,13 @@ impl Identifier {
                 let left = span.residuals(within.clone());
                 all.push(mean.clone());
                 all.extend((!others.is_empty()).then(|| difference(&values, &left)));
-                let squares = self.scales(plain).then(|| self.means(&product(&left, &left)));
-                all.extend(squares.map(|all| all.iter().map(|own| (own + 1e-9).ln()).collect()));
+                all.extend(self.scales(plain).then(|| self.spreads(&left)));
             }
         }
-        stages.map(|all| all.iter().map(|values| Feature::of_values(values)).collect())
+        stages.map(|all| {
+            let known = all.iter().filter(|values| values.iter().any(|value| !value.is_nan()));
+            known.map(|values| Feature::of_values(values)).collect()
+        })
     }
 
     /// Centring takes a stratum's mean of what the `others` predict out of a column, with its effect.
@@ -184,6 +186,18 @@ impl Identifier {
             add_scaled(&mut target, 1.0, within);
         }
         Column::measured(&target)
+    }
+
+    /// The log of the variance of the other rows in each row's stratum, from centred values. It says
+    /// nothing of the row but its scale. It is NaN where they are fewer than two.
+    fn spreads(&self, centred: &[f32]) -> Vec<f32> {
+        let squares = product(centred, centred);
+        let rows = self.means(&squares).into_iter().zip(&squares).zip(self.sizes());
+        let spread = |((mean, own), m): ((f32, &f32), f32)| {
+            let others = (m * mean - own * m / (m - 1.0)).max(1e-9);
+            if m > 2.0 { (others / (m - 2.0)).ln() } else { f32::NAN }
+        };
+        rows.map(spread).collect()
     }
 
     /// Each value less the mean of its stratum.

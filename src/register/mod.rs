@@ -86,7 +86,7 @@ fn register<const D: usize>(request: Request<D>, scan: Scan<D>) -> Result<Regist
     let guesses = [Affine::through(start.linear, fixed.centre(), moving.centre()), start];
     let is_small = fixed.present().min(moving.present()) < SMALL_SIDE.pow(D as u32);
     let kernels = if is_small { Kernels::Narrow } else { Kernels::Wide };
-    let attempt = |impulses| {
+    let attempt = |impulses, kernels, guesses: &[Affine<D>]| {
         let prepare = |pixels| Image::new(pixels, impulses, kernels);
         let (fixed, moving) = &rayon::join(|| prepare(fixed), || prepare(moving));
         if [fixed, moving].iter().any(|it| it.size < (MIN_PIXELS - 0.5) * it.pixel.powi(D as i32)) {
@@ -95,13 +95,20 @@ fn register<const D: usize>(request: Request<D>, scan: Scan<D>) -> Result<Regist
         search(
             Pair { fixed, moving, transform, upright: start.linear, focus: None },
             scan,
-            &guesses,
+            guesses,
             seed,
         )
     };
-    let mut found = attempt(Impulses::Noise)?;
-    if !found.is_some_and(|found| found.reliable) {
-        let second = attempt(Impulses::Subject)?;
+    let is_sure = |found: Option<Outcome<D>>| found.is_some_and(|found| found.reliable);
+    let mut found = attempt(Impulses::Noise, kernels, &guesses)?;
+    if is_small && !is_sure(found) {
+        // Wide kernels bias a small region's pose, but their broader peak is easier to find.
+        let rough = attempt(Impulses::Subject, Kernels::Wide, &guesses)?;
+        let leads = Vec::from_iter(rough.iter().chain(&found).map(|own| own.pose));
+        found = attempt(Impulses::Noise, kernels, &leads)?.or(found);
+    }
+    if !is_sure(found) {
+        let second = attempt(Impulses::Subject, kernels, &guesses)?;
         found = second.filter(|second| second.reliable).or(found).or(second);
     }
     let Outcome { pose, reliable } = found.ok_or_else(|| {
