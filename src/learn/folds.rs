@@ -73,14 +73,11 @@ impl Folds {
         }
     }
 
-    /// The same places, whose models are each trained on half as many: an earlier point on the
-    /// learning curve. Neighbouring folds are merged into parts of that size, which saves models.
+    /// The same folds, whose models are each trained on half as many: an earlier point on the
+    /// learning curve.
     pub fn halved(&self) -> Self {
-        let merged = (self.spans.len() / 2).max(1);
-        let span = |run: &[Range<usize>]| run[0].start..run[run.len() - 1].end;
-        let spans = Vec::from_iter(self.spans.chunks(merged).map(span));
-        let next = |fold: usize| vec![(fold + 1) % (self.spans.len() / merged)];
-        Self { trained_on: (0..spans.len()).map(next).collect(), spans, ..self.clone() }
+        let half = |all: &Vec<usize>| all[..all.len().div_ceil(2)].to_vec();
+        Self { trained_on: self.trained_on.iter().map(half).collect(), ..self.clone() }
     }
 
     pub fn len(&self) -> usize {
