@@ -9,7 +9,7 @@ export PYO3_PYTHON := $(BIN)/python
 # Most of what is installed is never imported.
 export PIP_COMPILE := false
 
-.PHONY: demo test lint docs develop bench-tools wheel check-wheel check-lowest null-table calibrate ablation
+.PHONY: demo test lint docs develop bench-tools bench-diff wheel check-wheel check-lowest null-table calibrate ablation
 
 PENGUINS = "$$(PYTHONPATH=tests $(BIN)/python -B -c 'from cases.real import *; print(penguins_file())')"
 
@@ -37,7 +37,15 @@ docs: develop .venv/docs.installed
 develop: .venv/build.installed
 	$(BIN)/maturin develop --profile $(PROFILE) --extras $(EXTRAS)
 
+# latentmi would bring NumPy down to version 1, though it runs on 2.
 bench-tools: develop .venv/test.installed .venv/bench.installed
+	$(BIN)/pip install --quiet --no-deps latentmi
+
+# make bench-diff OLD=main NEW=HEAD
+OLD ?= HEAD~1
+NEW ?= HEAD
+bench-diff: .venv/test.installed
+	$(BIN)/python benches/diff.py $(OLD) $(NEW)
 
 wheel: .venv/build.installed
 	rm -rf dist

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from scipy import stats
 
 import regomi
 from cases import dependence, families
@@ -43,7 +44,22 @@ def named(draws: dict[str, dependence.Draw], trials: int) -> Iterator[list[str]]
         yield [name, *(f"{share:.1%}" for share in np.mean(np.array(pvalues) <= 0.05, axis=0))]
 
 
+def straight() -> Iterator[list[object]]:
+    for n in 200, 1000:
+        verdicts = []
+        for rng in streams(1000):
+            z, (a, b) = rng.normal(size=(n, 3)), rng.normal(size=(2, n))
+            x, y = rng.uniform(0.3, 1, (2, 3)) @ z.T + [a, 2.5 / n**0.5 * a + b]
+            precision = np.linalg.inv(np.cov([x, y, *z.T]))
+            partial = precision[0, 1] / np.sqrt(precision[0, 0] * precision[1, 1])
+            found = abs(np.arctanh(partial)) * (n - 6) ** 0.5 > stats.norm.isf(0.025)
+            verdicts.append([regomi.causal.pvalue(x, y, z) <= 0.05, found])
+        yield [n, *(f"{share:.1%}" for share in np.mean(verdicts, axis=0))]
+
+
 def main() -> None:
+    title = "Power on a straight Gaussian link of 2.5 standard errors, given three columns"
+    print_table(f"{title}, 1,000 trials", ["rows", "regomi", "partial correlation"], straight())
     print_table(
         "Random causes",
         ["cause", "false alarms, n = 500, 40 trials", "n = 3,000, 20 trials", "power, 4 trials"],

@@ -4,10 +4,14 @@ An embedding shows 1 to 6 shared factors, and up to 4 of its own, through 64 to 
 columns. No constant was tuned on these laws. Their answer is that of the factors, which the noise
 lowers a little. The digits are scikit-learn's, each paired with another image of its class, so
 the answer is the entropy of the class, less what an image leaves in doubt.
+
+LMI is the `latentmi` package with its defaults. It is slow, so it has the first four embeddings and
+the ten classes of digits. Times are CPU seconds on one thread.
 """
 
 from collections.abc import Callable, Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from scipy import optimize, stats
@@ -29,12 +33,39 @@ def embeddings() -> Iterator[list[str]]:
     yield [f"{np.sqrt(np.mean(bits**2)):.3f}", *(f"{f(bits):+.3f}" for f in (np.mean, min, max))]
 
 
-def digits() -> Iterator[list[str]]:
+def paired_digits() -> Iterator[tuple[int, Any, Any]]:
     (images, labels), rng = load_digits(return_X_y=True), np.random.default_rng(100)
     for count in (2, 5, 10):
         classes = [rng.permutation(images[labels == label]) for label in range(count)]
         x, y = (np.vstack([np.roll(own, by, axis=0) for own in classes]) for by in (0, 1))
+        yield count, x, y
+
+
+def digits() -> Iterator[list[str]]:
+    for count, x, y in paired_digits():
         yield [str(count), str(len(x)), f"{np.log(count):.3f}", f"{regomi.mutual_info(x, y):.3f}"]
+
+
+def by_lmi(x: Any, y: Any) -> float:
+    import torch
+    from latentmi import lmi
+
+    torch.set_num_threads(1)
+    torch.manual_seed(0)
+    x, y = (side[:, side.std(axis=0) > 0] for side in (x, y))
+    return float(np.nanmean(lmi.estimate(x, y, quiet=True)[0]) * np.log(2))
+
+
+def beside_lmi() -> Iterator[list[str]]:
+    cases = map(families.embeddings, range(families.HELD_OUT, families.HELD_OUT + 4))
+    drawn = zip(cases, streams(4), strict=True)
+    samples = [("embedding", case.information, *case.arrays(rng, 2000)) for case, rng in drawn]
+    count, *sides = [*paired_digits()][-1]
+    for name, truth, x, y in [*samples, ("digits", np.log(count), *sides)]:
+        methods = partial(regomi.mutual_info, workers=1), by_lmi
+        found = [cpu_time(partial(method, x, y)) for method in methods]
+        cells = (f"{value - truth:+.3f} in {seconds:.1f} s" for seconds, value in found)
+        yield [f"{name}, {x.shape[1]} columns", f"{truth:.3f}", *cells]
 
 
 def correlation(width: int, nats: float) -> float:
@@ -90,6 +121,7 @@ def main() -> None:
     header = ["RMSE", "mean", "lowest", "highest"]
     print_table("Errors in bits on 24 embeddings, n = 2,000", header, embeddings())
     print_table("Digits paired by class, in nats", ["classes", "n", "at most", "regomi"], digits())
+    print_table("Errors in nats, and times", ["sets", "truth", "regomi", "LMI"], beside_lmi())
     print_table(
         "Mean absolute error from 0 to 10 nats, n = 10,000, by the columns on a side",
         ["family", "1", "2", "3", "all"],

@@ -74,5 +74,5 @@ def table(
 
 
 def main() -> None:
-    table("Brain scans, in millimetres", masks.scans, 7)
-    table("Photographs, in pixels", masks.photographs, 6)
+    table("Brain scans, in millimetres", masks.scans, 10)
+    table("Photographs, in pixels", masks.photographs, 30)

@@ -1,7 +1,7 @@
 """False alarms, values and directions of the series functions.
 
-The laws are those of `tests/cases/series.py`. A rate over 25 trials has a standard error of about
-4 points. The Santa Fe recording is data set B of the Santa Fe Institute's time series contest, by
+The laws are those of `tests/cases/series.py`. A rate over 60 trials has a standard error of about
+3 points. The Santa Fe recording is data set B of the Santa Fe Institute's time series contest, by
 Rigney, Goldberger, Ocasio, Ichimaru, Moody and Mark. It is read from the file that the variable
 `SANTA_FE_B` names, with heart rate and chest volume in its first two columns.
 """
@@ -19,7 +19,7 @@ import regomi
 from cases import series
 from common import print_table
 
-TRIALS, STEPS = 25, 1_000
+TRIALS, STEPS = 60, 1_000
 
 # With 39 resamples, a p-value of 0.05 can occur.
 lagged = partial(regomi.series.lagged_info, n_resamples=39, workers=1)
@@ -94,8 +94,13 @@ def directions() -> Iterator[list[str]]:
         heart, breath = np.loadtxt(path, comments="%")[2_349:3_550, :2].T
         cases += [("Santa Fe B, rows 2,350 to 3,550, breath to heart", breath, heart)]
     for name, x, y in cases:
-        found = [transfer(*pair, n_resamples=999) for pair in ((x, y), (y, x))]
-        yield [name, *(f"{value:.3f} (p = {pvalue:.3f})" for value, pvalue in found)]
+        for history in "auto", 1:
+            found = [transfer(*pair, history=history, n_resamples=999) for pair in ((x, y), (y, x))]
+            cells = (
+                f"{own.statistic:.3f} (p = {own.pvalue:.3f}, {own.power_lost:.0%} of the power lost)"
+                for own in found
+            )
+            yield [name, str(history), *cells]
 
 
 def main() -> None:
@@ -119,4 +124,4 @@ def main() -> None:
         ["series", "alarms at 5%"],
         reverse(),
     )
-    print_table("Directions", ["link", "forth", "back"], directions())
+    print_table("Directions", ["link", "history", "forth", "back"], directions())

@@ -6,8 +6,9 @@ systems a pair counts once, at whatever lag it is found. All methods look back 3
 to a 5% chance of any false link, the peers by Bonferroni's rule.
 
 PCMCI+ is tigramite's, with its ParCorr test. Partial correlation holds all other series fixed at
-all lags, or in the blurred systems only within the step, as is usual for brain scans. Times are CPU
-seconds for one table, on one thread.
+all lags, or in the blurred systems only within the step, as is usual for brain scans. There it takes
+the rows for independent, and so passes its level, as the false links show. With Bartlett's correction
+it allows for their memory. Times are CPU seconds for one table, on one thread.
 """
 
 from collections.abc import Callable, Iterator
@@ -22,7 +23,7 @@ import regomi
 from cases import series
 from common import cpu_time, print_table
 
-LAGS, LEVEL, TRIALS = 3, 0.05, 6
+LAGS, LEVEL, TRIALS = 3, 0.05, 20
 
 
 def ours(table: Any) -> set[series.Link]:
@@ -43,13 +44,18 @@ def pcmci_plus(table: Any) -> set[series.Link]:
     return {*map(tuple, np.argwhere(found["graph"] != "").tolist())}
 
 
-def partial_correlation(table: Any, lags: int) -> set[series.Link]:
+def partial_correlation(table: Any, lags: int, *, bartlett: bool = False) -> set[series.Link]:
     steps, width = table.shape
     embedded = np.hstack([table[lags - lag : steps - lag] for lag in range(lags + 1)])
     precision = np.linalg.inv(np.cov(embedded.T))
     sizes = abs(precision / np.sqrt(np.outer(*[precision.diagonal()] * 2)))[:, :width]
     least = stats.norm.isf(LEVEL / possible(width, lags) / 2)
-    places = np.argwhere(sizes > np.tanh(least / np.sqrt(len(embedded) - len(precision) - 1)))
+    rows = len(embedded) - len(precision) - 1
+    if bartlett:
+        left = stats.zscore(embedded @ precision)
+        memories = np.array([(left[lag:] * left[:-lag]).mean(axis=0) for lag in range(1, 11)])
+        rows = rows / np.maximum(1 + 2 * memories.T @ memories, 1)[:, :width]
+    places = np.argwhere(sizes > np.tanh(least / np.sqrt(rows)))
     return {(at % width, target, at // width) for at, target in places.tolist()}
 
 
@@ -67,6 +73,8 @@ def compared(kind: str, width: int, steps: int, seed: int = 8) -> Iterator[list[
         "PCMCI+": pcmci_plus,
         "partial correlation": partial(partial_correlation, lags=LAGS * has_lags),
     }
+    if not has_lags:
+        methods["with Bartlett's correction"] = partial(partial_correlation, lags=0, bartlett=True)
     for name, method in methods.items():
         rows = []
         for table, links in drawn:

@@ -5,7 +5,6 @@
 
 use crate::estimate::Order;
 use crate::runtime::logarithm::sum_of_logs;
-use crate::runtime::tuning::tuned;
 use crate::stats::power_mean::PowerMean;
 
 /// What the two ends of a line add to its sum's variance,
@@ -113,7 +112,7 @@ pub fn windows(len: usize, order: &Order) -> impl Iterator<Item = Option<(usize,
 /// The first term is that of overlapping spacings. The second is for the two ends.
 pub fn variance(len: usize, total: u32) -> f64 {
     let (reach, len) = (reach(len) as f64, len as f64);
-    let (inside, ends) = (len / (6.0 * reach - 1.55), tuned!(ENDS) + tuned!(SHORT_ENDS) / len);
+    let (inside, ends) = (len / (6.0 * reach - 1.55), ENDS + SHORT_ENDS / len);
     if len < 2.0 { 0.0 } else { (inside + ends) * (1.0 - len / f64::from(total)) }
 }
 

@@ -51,7 +51,7 @@ struct Judge<'a> {
 
 /// For each player of a game that has this `lack`, as a share of the total.
 pub fn uniques(study: &Study, lack: f64, settings: &Settings) -> Vec<Unique> {
-    let all = with_others(study, Vec::new(), None);
+    let all = with_others(study, Vec::new(), |_| true);
     let judge = Judge {
         left: residuals(study, &study.full, &study.full.used),
         full: (lack > TOLERANCE).then(|| adjusted(&all.y[0], &all, settings)),
@@ -101,11 +101,15 @@ impl Judge<'_> {
         let is_hidden = is_blind || columns.len() > 1 && seen > 0.0;
         let is_retested = if pvalue <= LEVEL { is_curved } else { is_hidden };
 
-        let sample = with_others(study, columns, Some(player));
+        let seats = BTreeSet::from_iter(known.iter().flat_map(|&at| study.cast.owners[at]));
+        let is_known = |other| seats.iter().any(|&seat| study.cast.seats[seat].contains(&other));
+        let sample = with_others(study, columns.clone(), |other| other != player);
+        let near =
+            with_others(study, columns, |other| other != player && (is_hidden || is_known(other)));
         // A memory of its own is let go with the condition, which no other player shares.
         let settings = &Settings { fits: Arc::default(), ..self.settings.clone() };
         if is_retested {
-            pvalue = independence::pvalue(&sample, Resamples::NONE, settings);
+            pvalue = independence::pvalue(&near, Resamples::NONE, settings);
         }
         if pvalue > LEVEL && !is_hidden {
             return Unique { pvalue, ..Unique::default() };
@@ -117,9 +121,8 @@ impl Judge<'_> {
             let noise = study.folds.variance(&stages[0]);
             Scores::new(study.folds.clone(), stages, noise, true).estimate().clipped()
         });
-        if let ([x], true) = (&sample.x[..], is_curved) {
-            let caps =
-                [x, &sample.y[0]].map(|side| adjusted(side, &sample, settings).most_to_tell());
+        if let ([x], true) = (&near.x[..], is_curved) {
+            let caps = [x, &near.y[0]].map(|side| adjusted(side, &near, settings).most_to_tell());
             part = part.min(caps[0]).min(caps[1]);
         }
         Unique { part, pvalue, missed: (part - seen).max(0.0) }
@@ -138,9 +141,9 @@ fn residuals<'a>(study: &'a Study, told: &Told, known: &BTreeSet<usize>) -> Resi
     )
 }
 
-/// The sample of `x` against the target, given all the players but one.
-fn with_others(study: &Study, x: Vec<Column>, player: Option<usize>) -> Sample {
-    let others = study.columns(study.sample, |other| Some(other) != player);
+/// The sample of `x` against the target, given the players that are `held`.
+fn with_others(study: &Study, x: Vec<Column>, held: impl Fn(usize) -> bool) -> Sample {
+    let others = study.columns(study.sample, held);
     let given = distinct(&[&others[..], &study.sample.given].concat(), &[]);
     Sample { x, given, ..study.sample.clone() }
 }

@@ -6,7 +6,6 @@
 use rayon::prelude::*;
 
 use crate::runtime::task;
-use crate::runtime::tuning::tuned;
 
 /// In this top share of a component's values, surprise grows with the value itself. Ranks alone
 /// could not tell a record that is far ahead from one by a hair.
@@ -62,7 +61,7 @@ fn surprises(sizes: &[f32]) -> impl Iterator<Item = f64> {
     let mut sorted = sizes.to_vec();
     sorted.sort_unstable_by(|a, b| b.total_cmp(a));
     let total = sorted.len() as f64;
-    let edge = sorted[((tuned!(TOP) * total) as usize).max(FEWEST_ON_TOP.min(sorted.len() / 2))];
+    let edge = sorted[((TOP * total) as usize).max(FEWEST_ON_TOP.min(sorted.len() / 2))];
     let top = sorted.partition_point(|&size| size > edge);
     // The record counts as the runner-up, or one far ahead would set the scale that it is judged
     // on.

@@ -76,8 +76,7 @@ impl Memory {
         known.get(&key).unwrap_or_else(|| known.keep(key, Arc::new(adjust())))
     }
 
-    /// Two sides given the sample's condition. An identifier that bears on either is held exactly.
-    /// An effect that is too faint to be seen can still mislead a test, so that holds any labels.
+    /// Two sides given the sample's condition. An identifier is held exactly where that is needed.
     pub fn conditioned(
         &self,
         sides: [&[Column]; 2],
@@ -91,11 +90,11 @@ impl Memory {
             Conditioned { condition, sides: [x, y] }
         };
         let plain = given(self.condition(sample, seed));
-        let bears = |it: &Identifier| {
-            is_test && it.is_nominal
-                || plain.sides.iter().flatten().any(|own| it.bears_on(&own.column, &own.models[0]))
-        };
-        match plain.condition.identifiers.iter().position(bears) {
+        let models = plain
+            .sides
+            .each_ref()
+            .map(|side| Vec::from_iter(side.iter().map(|own| (&own.column, &own.models[0]))));
+        match plain.condition.identifiers.iter().position(|it| it.is_needed(&models, is_test)) {
             Some(at) => given(Condition::holding(plain.condition, at, sample).into()),
             None => plain,
         }
@@ -173,7 +172,7 @@ impl Adjusted {
 impl Condition {
     fn new(columns: Vec<Column>, folds: Folds, key: u64) -> Self {
         let (features, (neighbours, lines)) = (Feature::of_set(&columns), Default::default());
-        let identifiers = Identifier::among(&features, &folds);
+        let identifiers = Identifier::among(&features, columns.len(), &folds);
         Self { columns, features, folds, identifiers, held: None, neighbours, lines, key }
     }
 

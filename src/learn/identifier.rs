@@ -29,14 +29,17 @@ pub struct Identifier {
     /// Among the features of the condition.
     pub feature: usize,
     pub strata: Partition,
-    pub is_nominal: bool,
+    /// Whether most rows lie in small strata. If only some do, it is mostly a label like any other.
+    is_fine: bool,
+    /// Whether it is a column of labels, and so says nothing by its order.
+    is_nominal: bool,
     /// Whether it is made of labels that mostly lie in one fold each, as when they are the groups.
     is_unseen: bool,
 }
 
 impl Identifier {
-    /// The features that could be identifiers, the finest first.
-    pub fn among(features: &[Feature], folds: &Folds) -> Vec<Self> {
+    /// The features that could be identifiers, the finest first. So many are `columns` of the caller's.
+    pub fn among(features: &[Feature], columns: usize, folds: &Folds) -> Vec<Self> {
         let n = folds.len();
         if n < folds.whole {
             return Vec::new();
@@ -55,13 +58,16 @@ impl Identifier {
                 strata.parts().filter(lacks).map(<[u32]>::len).sum()
             };
             // Rows without company are lost, so numbers must leave more of them than labels.
-            let has_company = strata.freedom() * if column.is_nominal() { 10 } else { 3 } >= n;
-            let is_few = 2 * with_fewer(ENOUGH_ROWS) > n || ENOUGH_ROWS * with_fewer(3) > n;
-            let is_unseen = column.is_nominal() && 2 * with_fewer(1) > n;
+            let is_nominal = column.is_nominal() && feature < columns;
+            let has_company = strata.freedom() * if is_nominal { 10 } else { 3 } >= n;
+            let is_fine = 2 * with_fewer(ENOUGH_ROWS) > n;
+            let is_few = is_fine || ENOUGH_ROWS * with_fewer(3) > n;
+            let is_unseen = is_nominal && 2 * with_fewer(1) > n;
             (has_company && is_few).then_some(Self {
                 feature,
                 strata,
-                is_nominal: column.is_nominal(),
+                is_fine,
+                is_nominal,
                 is_unseen,
             })
         };
@@ -82,13 +88,23 @@ impl Identifier {
             && differing * self.strata.freedom() as f64 > ENOUGH_ROWS as f64
     }
 
-    /// Whether it tells of a column, whose `model` had it as a feature like any other.
-    pub fn bears_on(&self, column: &Column, model: &Model) -> bool {
-        self.is_unseen
-            || [&model.as_labels, &model.used][usize::from(self.is_nominal)].contains(&self.feature)
-            || model.residuals.iter().any(|part| self.is_shared(part.trend()))
-            || self.scales(model)
-            || self.fixes(column)
+    /// Whether to hold it, for two sides' columns and the models that had it as a feature like any
+    /// other. An effect that is too faint to be seen can still mislead a test.
+    pub fn is_needed(&self, sides: &[Vec<(&Column, &Model)>; 2], is_test: bool) -> bool {
+        let bears = |&(column, model): &(&Column, &Model)| {
+            let effects =
+                if self.is_nominal && self.is_fine { &model.used } else { &model.as_labels };
+            effects.contains(&self.feature)
+                || model.residuals.iter().any(|part| self.is_shared(part.trend()))
+                || self.scales(model)
+                || self.fixes(column)
+        };
+        match self.is_fine {
+            true => {
+                self.is_unseen || is_test && self.is_nominal || sides.iter().flatten().any(bears)
+            }
+            false => sides.iter().all(|side| side.is_empty() || side.iter().any(bears)),
+        }
     }
 
     /// Whether the residuals of some strata spread more than those of others.
@@ -151,12 +167,14 @@ impl Identifier {
         let lines = others.iter().flat_map(|own| own.straight().map(|term| own.basis.all(term)));
         let lines =
             Span::from_iter(lines.take(self.strata.freedom() / 8).map(|own| self.centred(&own)));
+        // Trees for each of several labels would cost more than all the rest.
+        let plan = if numbers.len() > 1 { Plan::smooth() } else { Plan::default() };
         let mut stages = [Vec::new(), Vec::new()];
         for values in numbers {
             let within = self.centred(&values);
             let (mean, target) = (self.means(&values), self.backfitted(&within, others, folds));
             let others = if target.is_constant() { &[] } else { others };
-            let now = Model::fit(&target, others, folds, &Plan::default());
+            let now = Model::fit(&target, others, folds, &plan);
             let models = [now.earlier(&target, others, folds), now];
             for (all, model) in stages.iter_mut().zip(models.iter().rev()) {
                 // Centring weakens the fit, so its size is fitted anew, beside the linear terms.

@@ -12,7 +12,7 @@ use super::problem::{EVIDENCE, Fits, Problem};
 use super::regression::Path;
 use super::trees::{self, Effort};
 use super::{effects, network, partial_squares, screen};
-use crate::runtime::tuning::{heuristic, tuned};
+use crate::runtime::tuning::heuristic;
 use crate::stats::linear::{add_scaled, difference, dot, product};
 
 /// The most features for a fold's trees.
@@ -69,7 +69,7 @@ pub fn fit(
         let forest = Forest::new(problem, features, &used);
         let probed = forest.boost(&[&members[0]], &blended, Effort::Probe, None);
         let gain = problem.held_out_nats(&blended) - problem.held_out_nats(&probed);
-        if *is_intricate.get_or_insert(gain > tuned!(PROBE_GAIN) || path.from_products > EVIDENCE) {
+        if *is_intricate.get_or_insert(gain > PROBE_GAIN || path.from_products > EVIDENCE) {
             let mut along = vec![0];
             let trees = forest.boost(&[], &problem.unfitted(), Effort::Full, Some(&mut used));
             members.extend([probed, trees]);

@@ -9,7 +9,7 @@ use std::ops::Range;
 
 use super::folds::Folds;
 use super::perceptron::{
-    Activity, BATCH, Batch, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH, multiply,
+    Activity, BATCH, Batch, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH, looks, multiply,
     transposed,
 };
 use super::problem::{Stagewise, until_no_gain};
@@ -27,11 +27,6 @@ const FIRST: [[f32; COMPONENTS]; 3] = [
     [0.0, -0.8, 0.0, 0.8, -1.15, -0.32, 0.32, 1.15],
     [0.0, -0.4, -0.4, -0.4, -0.7, -0.9, -0.9, -0.7],
 ];
-/// The steps without a gain after which training stops, and the most steps.
-const PATIENCE: usize = 3;
-const MAX_STEPS: usize = 60;
-/// The penalty on the output layer, times the root of the rows.
-const OUTPUT_LASSO: f32 = 0.01;
 /// The output layer's step size, over the hidden layers'.
 const OUTPUT_PACE: f32 = 0.5;
 
@@ -44,21 +39,14 @@ pub fn fit(folds: &Folds, inputs: &Inputs, bases: [&Forecast; 2]) -> Forecast {
     let network = |fold: usize| {
         let mut batches = Batches::new(folds, fold);
         let hidden = Hidden::new(inputs, batches.len(), &mut batches.rng);
-        let lasso = tuned!(OUTPUT_LASSO) * BATCH as f32 / (batches.len() as f32).sqrt();
-        let mut output = Layer::new(WIDTH, 64 * WIDTH, lasso, &mut batches.rng);
-        output.averaged.fill([0.0; WIDTH]);
+        let output = Layer::output(WIDTH, 64 * WIDTH, batches.len(), &mut batches.rng);
         let (best, held_out) =
             ((hidden.clone(), output.averaged.clone()), folds.spans[fold].clone());
         Network { inputs, bases, offsets: &offsets, held_out, hidden, output, best, batches }
     };
     let networks = (0..folds.spans.len()).map(network).collect();
-    let by_fold = until_no_gain(
-        folds,
-        |s| -folds.sum(s),
-        networks,
-        [tuned!(PATIENCE), MAX_STEPS],
-        -folds.sum(&bases[0].scores),
-    );
+    let by_fold =
+        until_no_gain(folds, |s| -folds.sum(s), networks, looks(), -folds.sum(&bases[0].scores));
     let [scores, low, high] =
         [0, 1, 2].map(|at| by_fold.iter().flat_map(|own| &own[at]).copied().collect());
     Forecast { scores, residuals: Intervals::of_shares(Intervals { low, high }) }

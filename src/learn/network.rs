@@ -2,19 +2,13 @@
 
 use std::ops::Range;
 
-use super::perceptron::{Activity, BATCH, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH};
+use super::perceptron::{
+    Activity, BATCH, Batches, Hidden, Inputs, Layer, Pace, Units, WIDTH, looks,
+};
 use super::problem::{Fits, Problem, Stagewise, until_no_gain};
 use crate::runtime::simd::vectorized;
-use crate::runtime::tuning::tuned;
 use crate::stats::linear::{difference, dot};
 use crate::stats::normal::Truncated;
-
-/// The steps without a gain after which training stops,
-const PATIENCE: usize = 3;
-/// and the most steps.
-const MAX_STEPS: usize = 60;
-/// The penalty on the output layer, times the root of the rows.
-const OUTPUT_LASSO: f32 = 0.01;
 
 /// Fits one network for each fold, on its own `inputs`. Other fits have reached the `rival` nats.
 pub fn fit(problem: &Problem, inputs: &[Inputs], rival: f64) -> Fits {
@@ -25,13 +19,7 @@ pub fn fit(problem: &Problem, inputs: &[Inputs], rival: f64) -> Fits {
     };
     let network = |(fold, inputs)| Network::new(problem, fold, inputs, scale);
     let networks = inputs.iter().enumerate().map(network).collect();
-    until_no_gain(
-        problem.folds,
-        |fit| problem.nats(fit),
-        networks,
-        [tuned!(PATIENCE), MAX_STEPS],
-        rival,
-    )
+    until_no_gain(problem.folds, |fit| problem.nats(fit), networks, looks(), rival)
 }
 
 struct Network<'a> {
@@ -50,9 +38,7 @@ impl<'a> Network<'a> {
     fn new(problem: &'a Problem, fold: usize, inputs: &'a Inputs, scale: f32) -> Self {
         let mut batches = Batches::new(problem.folds, fold);
         let hidden = Hidden::new(inputs, batches.len(), &mut batches.rng);
-        let lasso = tuned!(OUTPUT_LASSO) * BATCH as f32 / (batches.len() as f32).sqrt();
-        let mut output = Layer::new(4, 8 * WIDTH, lasso, &mut batches.rng);
-        output.averaged[0].fill(0.0);
+        let output = Layer::output(4, 8 * WIDTH, batches.len(), &mut batches.rng);
         Self {
             problem,
             inputs,

@@ -29,6 +29,7 @@ const MAX_INPUTS: usize = 12;
 #[derive(Debug, Clone, Default)]
 pub struct Plan {
     pub scale: Option<Scale>,
+    pub is_dense: Option<bool>,
     pub is_intricate: Option<bool>,
     pub has_spread: Option<bool>,
     /// The features along which the residuals kept a pattern, among them and the summaries.
@@ -83,9 +84,10 @@ impl Ordered<'_> {
     fn locate(&self, folds: &Folds, features: &[&Feature], plan: &mut Plan) -> (&Target, Location) {
         let residuals = folds.weighted(self.scales[0].centres.clone(), 0);
         let mut regression = Regression::new(folds, features, &residuals);
+        let most = if plan.is_dense == Some(false) { 0 } else { usize::MAX };
         let regress = |(at, target): (usize, &Target)| {
             let problem = Problem::squares(folds, target.centres.clone());
-            let path = regression.choose(&problem, target.scale != Scale::Ranks);
+            let path = regression.choose(&problem, target.scale != Scale::Ranks, most);
             let fits = regression.fits(&problem, &path);
             (at, problem, fits, path)
         };
@@ -104,7 +106,7 @@ impl Ordered<'_> {
         }
         let (at, mut problem, mut fits, path) = tries.swap_remove(0);
         let (target, mut unit) = (&self.scales[at], 1.0);
-        plan.scale = Some(target.scale);
+        (plan.scale, plan.is_dense) = (Some(target.scale), Some(path.is_dense));
         if target.is_coarse {
             if self.has_noise {
                 unit = Errors::gaussian(folds, target, &problem.held_out(&fits), &[]).size;

@@ -23,19 +23,25 @@ const MAX_INPUTS: usize = 63;
 const WILD: f32 = 4.0;
 /// The penalty on the first layer, times the root of the rows.
 const INPUT_LASSO: f32 = 0.03;
-/// The same on the second layer.
-const HIDDEN_LASSO: f32 = 0.01;
+/// The same on the later layers.
+const LATER_LASSO: f32 = 0.01;
 /// After so many batches, the step size has fallen by the root of 2.
 const DECAY_STEPS: f32 = 2000.0;
 /// Adam's first step size.
 const STEP_SIZE: f32 = 0.02;
 /// Batch t renews this over t of the averaged weights.
 const RENEWAL: f32 = 5.3;
-/// The scale of the first weights, over LeCun's sqrt(3 / inputs).
-const FIRST_WEIGHTS: f32 = 1.0;
+/// The looks at the held-out rows without a gain after which training stops, and the most looks.
+const PATIENCE: usize = 3;
+const MAX_LOOKS: usize = 60;
 
 pub type Units = [f32; WIDTH];
 pub type Batch = [Units; BATCH];
+
+/// The patience of early stopping, and its limit.
+pub fn looks() -> [usize; 2] {
+    [tuned!(PATIENCE), MAX_LOOKS]
+}
 
 /// A matrix of weights that is being trained: one line of units for each input.
 #[derive(Clone)]
@@ -60,7 +66,7 @@ impl Pace {
     pub fn new(step: usize) -> Self {
         let step = step as f32;
         let unbiased = (1.0 - 0.99f32.powf(step)).sqrt() / (1.0 - 0.9f32.powf(step));
-        let slowed = (1.0 + step / tuned!(DECAY_STEPS)).sqrt();
+        let slowed = (1.0 + step / DECAY_STEPS).sqrt();
         Self {
             rate: tuned!(STEP_SIZE) * unbiased / slowed,
             renewed: (tuned!(RENEWAL) / step).min(1.0),
@@ -73,9 +79,10 @@ impl Pace {
 }
 
 impl Layer {
-    /// For so many `inputs`, a multiple of 4, of which `live` are not always 0.
+    /// For so many `inputs`, a multiple of 4, of which `live` are not always 0. The first weights
+    /// have LeCun's variance.
     pub fn new(inputs: usize, live: usize, lasso: f32, rng: &mut Stream) -> Self {
-        let reach = tuned!(FIRST_WEIGHTS) * (3.0 / live as f32).sqrt();
+        let reach = (3.0 / live as f32).sqrt();
         let weights: Vec<Units> =
             (0..inputs).map(|_| std::array::from_fn(|_| rng.random_range(-reach..reach))).collect();
         let zeros = vec![[0.0; WIDTH]; inputs];
@@ -86,6 +93,12 @@ impl Layer {
             slopes: zeros,
             lasso,
         }
+    }
+
+    /// An output layer of so many `lines`, for `rows` to train on. It starts by predicting nothing.
+    pub fn output(lines: usize, live: usize, rows: usize, rng: &mut Stream) -> Self {
+        let lasso = tuned!(LATER_LASSO) * BATCH as f32 / (rows as f32).sqrt();
+        Self { averaged: vec![[0.0; WIDTH]; lines], ..Self::new(lines, live, lasso, rng) }
     }
 
     /// One step down the loss, whose slope at each row's units is `errors`.
@@ -199,7 +212,7 @@ impl Hidden {
         // The noise in a mean slope falls as the root of the rows, and a lasso must match that.
         let lasso = BATCH as f32 / (rows as f32).sqrt();
         let first = Layer::new(inputs.width, inputs.live, tuned!(INPUT_LASSO) * lasso, rng);
-        Self { layers: [first, Layer::new(WIDTH, WIDTH, tuned!(HIDDEN_LASSO) * lasso, rng)] }
+        Self { layers: [first, Layer::new(WIDTH, WIDTH, tuned!(LATER_LASSO) * lasso, rng)] }
     }
 
     pub fn weights(&self) -> [&[Units]; 2] {

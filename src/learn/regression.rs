@@ -27,6 +27,8 @@ const SCREENED_PRODUCTS: usize = 48;
 const ALL_PAIRS_AMONG: usize = 20;
 const ALL_TRIPLES_AMONG: usize = 8;
 const BENT_PAIRS_AMONG: usize = 4;
+/// The linear terms that a quick regression may start from.
+const MAX_FORCED: usize = 48;
 const MAX_STEPS: usize = 64;
 const MAX_VALUES: usize = 1 << 23;
 const PATIENCE: usize = 3;
@@ -63,6 +65,8 @@ pub struct Path {
     pub used: Vec<Vec<usize>>,
     /// The nats that held-out rows gained from products of columns.
     pub from_products: f64,
+    /// Whether it started from all the linear terms.
+    pub is_dense: bool,
 }
 
 impl<'a> Regression<'a> {
@@ -86,8 +90,8 @@ impl<'a> Regression<'a> {
     }
 
     /// The better path for `problem`. The linear terms are the features' values if `by_value`, and
-    /// else their normal scores.
-    pub fn choose(&mut self, problem: &Problem, by_value: bool) -> Path {
+    /// else their normal scores. The second path is tried if they are `most` or fewer.
+    pub fn choose(&mut self, problem: &Problem, by_value: bool, most: usize) -> Path {
         let target =
             scaled(gather(&difference(&problem.y, &problem.start), &self.places), &self.roots);
         let in_fold = |span: &Range<usize>| {
@@ -102,9 +106,11 @@ impl<'a> Regression<'a> {
             ref factors => factors.is_empty(),
         };
         let linear: Vec<usize> = (0..self.monomials.len()).filter(is_linear).collect();
-        let has_room = linear.len() > 2 && 8 * linear.len() < problem.len();
+        let has_room = (3..=most).contains(&linear.len()) && 8 * linear.len() < problem.len();
         match has_room.then(|| self.path(problem.folds, &products, &linear)) {
-            Some(dense) if dense.nats < sparse.nats => Path { used: sparse.used, ..dense },
+            Some(dense) if dense.nats < sparse.nats => {
+                Path { used: sparse.used, is_dense: true, ..dense }
+            }
             _ => sparse,
         }
     }
@@ -170,7 +176,13 @@ impl<'a> Regression<'a> {
             let factors = model.iter().flat_map(|(at, _)| &self.monomials[*at]);
             Vec::from_iter(BTreeSet::from_iter(factors.map(|factor| factor.0)))
         };
-        Path { used: models.iter().map(used).collect(), models, nats, from_products }
+        Path {
+            used: models.iter().map(used).collect(),
+            models,
+            nats,
+            from_products,
+            is_dense: false,
+        }
     }
 
     fn take(&mut self, folds: &Folds, fit: &mut Stepwise, fold: usize, at: usize) {
@@ -223,7 +235,7 @@ pub fn predict(
 ) -> Option<(Vec<f32>, Vec<usize>)> {
     let problem = (folds.can_fit() && !features.is_empty()).then(|| Problem::squares(folds, y))?;
     let mut regression = Regression::new(folds, features, &problem.residuals(&problem.start));
-    let mut path = regression.choose(&problem, false);
+    let mut path = regression.choose(&problem, false, MAX_FORCED);
     let predicted = problem.held_out(&regression.fits(&problem, &path));
     let is_found = problem.nats(&predicted) < problem.nats(&problem.start) - nats;
     is_found.then(|| (predicted, path.used.swap_remove(0)))
@@ -413,7 +425,7 @@ mod tests {
         let features = Feature::of_columns(&factors.columns()[..3]);
         let features = Vec::from_iter(&features);
         let mut regression = Regression::new(&folds, &features, &problem.y);
-        let path = regression.choose(&problem, true);
+        let path = regression.choose(&problem, true, MAX_FORCED);
         assert_near(
             problem.held_out_nats(&regression.fits(&problem, &path)) / 2000.0,
             0.0,

@@ -173,7 +173,7 @@ impl<'a> Booster<'a> {
             features: &features,
             slopes: &slopes,
             penalty: if is_coarse { tuned!(COARSE_PENALTY) } else { tuned!(PENALTY) },
-            least_weight: if is_coarse { tuned!(LEAST_CURVATURE) } else { tuned!(LEAST_ROWS) },
+            least_weight: if is_coarse { LEAST_CURVATURE } else { tuned!(LEAST_ROWS) },
             least_gain: tuned!(LEAST_GAIN) * scale,
         };
         let mut others = self.unseen.clone();

@@ -23,7 +23,6 @@ use crate::inference::min_p::{self, Resamples};
 use crate::inference::score_test::ScoreTest;
 use crate::runtime::error::{Limit, Result};
 use crate::runtime::task;
-use crate::runtime::tuning::tuned;
 use crate::stats::linear::{dot, gather, mean, standardized};
 
 /// A thinned sample keeps this many rows for each column.
@@ -68,7 +67,7 @@ pub fn lagged(
         side.as_mut().map_or(0.0, |side| take_out_evoked(side, &series.times, timeline))
     });
     // Two evoked responses meet differently at each lag, so each lag needs surrogates of its own.
-    let by_lag = !is_itself && evoked.iter().all(|&share| share > tuned!(FAINT));
+    let by_lag = !is_itself && evoked.iter().all(|&share| share > FAINT);
     let memory = (x_series.drifts() && y_series.drifts()).then(|| memory([&x_side, &y_side]));
     // Drifts take the same directions from both sides, but not once one side is shifted.
     let inflation = 1.0 + x_series.lost() + y_series.lost();

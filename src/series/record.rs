@@ -15,7 +15,6 @@ use super::spectrum::{Periodogram, functions};
 use super::trend::innovations;
 use crate::data::{Column, distinct};
 use crate::learn::Feature;
-use crate::runtime::tuning::tuned;
 use crate::stats::basis::Term;
 use crate::stats::linear::{Span, dot, gather, product, scatter, zero_gaps};
 use crate::stats::tail::{self, Component};
@@ -204,7 +203,7 @@ impl Signal {
         let (bands, n) = (self.bands.len() as f64, self.values.len() as f64);
         // Correlated series share the noise of their spectra too.
         let shared = 2.0 * bands / n * (dot(&self.values, &other.values) / n).powi(2);
-        dot(&self.bands, &other.bands) > 1.0 + tuned!(HARMLESS) + shared + 6.0 * bands.sqrt() / n
+        dot(&self.bands, &other.bands) > 1.0 + HARMLESS + shared + 6.0 * bands.sqrt() / n
     }
 
     /// The squared products allow for spreads and gaps that the two share.

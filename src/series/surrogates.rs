@@ -11,7 +11,6 @@ use crate::inference::min_p::Resamples;
 use crate::inference::score_test::ScoreTest;
 use crate::runtime::random::{some_rows, stream};
 use crate::runtime::task::checkpoint;
-use crate::runtime::tuning::tuned;
 use crate::stats::linear::dot;
 
 /// An epoch spans so many memories, if a series then has that many epochs, each with that many
@@ -108,8 +107,7 @@ impl<'a> Surrogates<'a> {
             }
             None => self.shifted(part(self.circle)),
             Some(memory) => {
-                let epoch =
-                    ((tuned!(EPOCH_MEMORIES) * memory) as usize).min(n / EPOCHS).max(EPOCH_ROWS);
+                let epoch = ((EPOCH_MEMORIES * memory) as usize).min(n / EPOCHS).max(EPOCH_ROWS);
                 self.partners(|trial, step| {
                     let start = step - step % epoch;
                     let len = epoch.min(n - start);
@@ -155,7 +153,7 @@ impl<'a> Surrogates<'a> {
 /// cycle would weaken every shifted copy, so if it repeats after about n / 2 steps, twice that.
 pub fn circle(side: &Expansion, times: &[u32], n: usize) -> usize {
     let (window, offsets) = ((n / 2).min(MATCHED), (n / 8).min(MATCHED));
-    let chance = (2.0 * (2.0 * offsets.max(1) as f64).ln()).sqrt() + tuned!(MARGIN);
+    let chance = (2.0 * (2.0 * offsets.max(1) as f64).ln()).sqrt() + MARGIN;
     let mut best = (chance * (window as f64).sqrt(), n);
     for feature in side.functions.iter().take(2) {
         checkpoint();

@@ -3,6 +3,8 @@
 //! Each step takes the candidate that most lowers the residual sum of squares, and updates a
 //! Cholesky factor of the Gram matrix, so that it costs nothing in the number of rows.
 
+use crate::runtime::simd::vectorized;
+
 /// A candidate with less than this share of its square left adds only rounding error.
 const COLLINEAR: f64 = 2e-5;
 
@@ -52,7 +54,11 @@ impl Stepwise {
     pub fn take(&mut self, candidate: usize, mut gram: Vec<f64>) {
         for (earlier, _) in &self.directions {
             let shared = earlier[candidate];
-            gram.iter_mut().zip(earlier).for_each(|(value, earlier)| *value -= shared * earlier);
+            let pairs = gram.iter_mut().zip(earlier);
+            vectorized(
+                #[inline(always)]
+                move || pairs.for_each(|(value, earlier)| *value -= shared * earlier),
+            );
         }
         let scale = self.left[candidate].sqrt().recip();
         let reach = self.products[candidate] * scale;

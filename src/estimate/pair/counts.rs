@@ -79,8 +79,7 @@ impl<'a> Counts<'a> {
         let mut cells = counts.cells(x, y);
         let mut expected = counts.summed(&cells, x, y);
         if expected.singles > 1.0 {
-            let charge =
-                -expected.log_volume * f64::from(n) / (expected.singles + tuned!(PRIOR_SINGLES));
+            let charge = -expected.log_volume * f64::from(n) / (expected.singles + PRIOR_SINGLES);
             cells.iter_mut().flatten().for_each(|term| term.lower_at_one(charge));
             counts = Self::new(order, n, charge);
             expected = counts.summed(&cells, x, y);
@@ -156,8 +155,7 @@ impl<'a> Counts<'a> {
         static TERMS: LazyLock<[f64; 33]> = LazyLock::new(|| {
             let step = |term: usize| if term.is_multiple_of(2) { -1.0 } else { 1.0 } / term as f64;
             std::array::from_fn(|count| {
-                ((1..count).map(step).sum::<f64>() - LN_2)
-                    * (-(count as f64 / tuned!(FADE)).powi(2)).exp()
+                ((1..count).map(step).sum::<f64>() - LN_2) * (-(count as f64 / FADE).powi(2)).exp()
             })
         });
         self.order.log_count(count as usize) + TERMS.get(count as usize).unwrap_or(&0.0)

@@ -91,7 +91,7 @@ fn refined(x: &Margin, y: &Margin, settings: &Settings) -> Result<Vec<Estimate>>
         for ((best, coarse), Noisy { value, variance }) in
             estimates.iter_mut().zip(&coarse).zip(found)
         {
-            let doubt = tuned!(FINER_NOISE) * variance + (cells as f64 / n).powi(2);
+            let doubt = FINER_NOISE * variance + (cells as f64 / n).powi(2);
             best.rest.value = best
                 .rest
                 .value
