@@ -233,3 +233,18 @@ def test_the_plot_stacks_the_gains_and_keeps_names_as_text():
     assert [text.get_text() for text in ax.get_yticklabels()] == [r"\$a\$", "b"]
     assert ax.get_xlabel().endswith("(bits), the first 2 of 3")
     plt.close("all")
+
+
+def test_a_long_table_gives_up_a_feature_that_only_all_its_rows_show():
+    rng = np.random.default_rng(0)
+    table, noise = rng.normal(size=(40_000, 8)), rng.normal(size=40_000)
+    found = regomi.select(table, table[:, 3] + 0.04 * table[:, 6] + noise)
+    assert found.features == [3, 6]
+    assert found.information == pytest.approx(np.log(2) / 2, abs=0.02)
+
+
+def test_a_rare_class_in_a_long_table_keeps_its_features():
+    rng = np.random.default_rng(0)
+    table = rng.normal(size=(40_000, 8))
+    is_rare = table[:, 1] + table[:, 5] + 2 * rng.normal(size=40_000) > 6.5
+    assert sorted(regomi.select(table, is_rare).features) == [1, 5]

@@ -9,7 +9,7 @@ from scipy import sparse, stats
 from sklearn import datasets
 
 import regomi
-from cases import families, mixed, sets
+from cases import arena, families, mixed, sets
 
 TABLES = mixed.tables()
 CONDITIONS = mixed.conditions()
@@ -345,6 +345,16 @@ def test_a_measurement_that_one_side_repeats_hides_no_link(jitter):
     least, most = np.log(2) / 2, np.log(6) / 2
     given = size + jitter * rng.random(3000)
     assert least - 0.05 < regomi.mutual_info(place, price, given=given) < most + 0.05
+
+
+@pytest.mark.parametrize("kind", ["counts", "binary", "rating", "spread"])
+def test_an_identifier_makes_no_link_however_it_acts(kind):
+    rng = np.random.default_rng(1)
+    patient = np.arange(2000) // 5
+    z, a, b = rng.normal(size=(3, 2000))
+    effect = np.sin(2 * z) + rng.normal(size=400)[patient]
+    x, y = (arena.OUTPUTS[kind](effect, 1, noise) for noise in (a, b))
+    assert regomi.mutual_info(x, y, given=pd.DataFrame({"z": z, "patient": patient.astype(str)})) < 0.02
 
 
 @pytest.mark.parametrize("count", [8, 24, 48, 160, 480])

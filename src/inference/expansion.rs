@@ -84,6 +84,11 @@ impl Functions {
         self
     }
 
+    /// The same, where the blocks know the modifiers already.
+    pub fn of_known_modifiers(self) -> Self {
+        Self { modifiers: Vec::new(), ..self }
+    }
+
     pub fn add(&mut self, grade: usize, values: Vec<f32>) {
         match self.by_grade[grade].get_mut(self.offered[grade] % WIDTHS[grade]) {
             Some(earlier) => add_scaled(earlier, 1.0, &values),

@@ -199,15 +199,15 @@ impl Condition {
     /// What is no straight line in a part's predicted location, listed by row. The whole has variance 1.
     pub fn curve(&self, part: &Residual) -> Vec<f32> {
         let n = self.folds.whole;
+        let within =
+            |values: Vec<f32>| self.identifier().map(|it| it.centred(&values)).unwrap_or(values);
         let lines = self.lines.get_or_init(|| {
             let terms = self.features[..self.columns.len()].iter().flat_map(|own| {
-                own.straight().chain(own.linear.clone()).map(|term| own.basis.all(term))
+                own.straight().chain(own.linear.clone()).map(|term| within(own.basis.all(term)))
             });
             [vec![1.0; n]].into_iter().chain(terms.take(MAX_LINES.min(n / 4))).collect()
         });
-        let Some(location) = part.location() else { return vec![0.0; n] };
-        let within = self.identifier().map(|identifier| identifier.centred(&location));
-        lines.residuals(within.unwrap_or(location))
+        part.location().map_or(vec![0.0; n], |location| lines.residuals(within(location)))
     }
 
     fn neighbours_along(&self, features: impl Iterator<Item = usize>) -> Vec<u32> {

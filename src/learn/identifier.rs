@@ -89,39 +89,47 @@ impl Identifier {
     }
 
     /// Whether to hold it, for two sides' columns and the models that had it as a feature like any
-    /// other. An effect that is too faint to be seen can still mislead a test.
+    /// other. It must bear on both sides. Fine labels have no other use, so one side is enough, and a
+    /// test holds them in any case: an effect that is too faint to be seen could mislead it.
     pub fn is_needed(&self, sides: &[Vec<(&Column, &Model)>; 2], is_test: bool) -> bool {
+        let are_fine_labels = self.is_nominal && self.is_fine;
         let bears = |&(column, model): &(&Column, &Model)| {
-            let effects =
-                if self.is_nominal && self.is_fine { &model.used } else { &model.as_labels };
+            let effects = if are_fine_labels { &model.used } else { &model.as_labels };
+            let trends = model.residuals.iter().map(Residual::trend);
             effects.contains(&self.feature)
-                || model.residuals.iter().any(|part| self.is_shared(part.trend()))
+                || trends.into_iter().any(|trend| self.is_shared(&trend, &trend))
                 || self.scales(model)
                 || self.fixes(column)
         };
-        match self.is_fine {
-            true => {
-                self.is_unseen || is_test && self.is_nominal || sides.iter().flatten().any(bears)
-            }
-            false => sides.iter().all(|side| side.is_empty() || side.iter().any(bears)),
-        }
+        let [x, y] = sides.each_ref().map(|side| side.is_empty() || side.iter().any(bears));
+        let first = |side: &[(&Column, &Model)]| Some(side.first()?.1.residuals.first()?.trend());
+        let confounds = || {
+            let both = first(&sides[0]).zip(first(&sides[1]));
+            both.is_some_and(|(x, y)| self.is_shared(&x, &y))
+        };
+        x && y
+            || are_fine_labels && (x || y || is_test || self.is_unseen)
+            || self.is_fine && (sides.iter().flatten().any(|own| self.fixes(own.0)) || confounds())
     }
 
     /// Whether the residuals of some strata spread more than those of others.
     fn scales(&self, model: &Model) -> bool {
-        model.residuals.iter().flat_map(|part| part.bends(2)).any(|bend| self.is_shared(bend))
+        let mut bends = model.residuals.iter().flat_map(|part| part.bends(2));
+        bends.any(|bend| self.is_shared(&bend, &bend))
     }
 
-    /// Whether the intraclass correlation of these values is beyond chance, and beyond the share of an
-    /// effect that shrinkage may leave.
-    fn is_shared(&self, values: Vec<f32>) -> bool {
-        let (values, mut sum, mut pairs) = (standardized(values), 0.0, 0.0);
+    /// Whether `a` correlates with `b` at the other rows of its stratum: beyond chance, and beyond the
+    /// share of an effect that shrinkage may leave. Of one variable, that is its intraclass correlation.
+    fn is_shared(&self, a: &[f32], b: &[f32]) -> bool {
+        let (is_one, mut sum, mut pairs) = (std::ptr::eq(a, b), 0.0, 0.0);
+        let [a, b] = [a, b].map(|values| standardized(values.to_vec()));
         for rows in self.strata.parts().flat_map(|rows| rows.chunks(ENOUGH_ROWS)) {
-            let own = gather(&values, rows);
-            sum += f64::from(own.iter().sum::<f32>()).powi(2) - dot(&own, &own);
-            pairs += (rows.len() * (rows.len() - 1)) as f64;
+            let ([a, b], m) = ([&a, &b].map(|all| gather(all, rows)), rows.len() as f64);
+            sum += m * m * mean(&a) * mean(&b) - dot(&a, &b);
+            pairs += m * (m - 1.0);
         }
-        sum > EVIDENCE * (2.0 * pairs).sqrt() + pairs / ENOUGH_ROWS as f64
+        let (size, variance) = if is_one { (sum, 2.0 * pairs) } else { (sum.abs(), pairs) };
+        size > EVIDENCE * variance.sqrt() + pairs / ENOUGH_ROWS as f64
     }
 
     /// The folds of the rows that have company. Without other groups, small strata are kept whole.

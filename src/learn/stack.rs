@@ -63,6 +63,12 @@ pub fn weighed(folds: &Folds, members: &[&[f32]]) -> (Vec<f32>, Vec<f32>) {
         sums
     };
     let alone = Vec::from_iter((0..members.len()).map(|at| f32::from(at == best)));
+    // The likelihood is concave, so if no other member raises it from the best, no mixture does.
+    let inverses = Vec::from_iter(ratios[best].iter().map(|ratio| ratio.recip()));
+    if (0..members.len()).all(|at| at == best || folds.dot(&ratios[at], &inverses) <= folds.size())
+    {
+        return (alone, members[best].to_vec());
+    }
     let mut weights = Vec::from_iter(alone.iter().map(|own| 0.8 * own + 0.2 / alone.len() as f32));
     for _ in 0..STEPS {
         checkpoint();

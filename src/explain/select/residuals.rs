@@ -40,6 +40,8 @@ pub struct Residuals<'a> {
     /// The functions with which a feature may act, by row, and each times the first residuals.
     partners: Vec<Vec<f32>>,
     probes: Vec<Vec<f32>>,
+    /// Whether the blocks know all the partners.
+    are_known: bool,
 }
 
 impl<'a> Residuals<'a> {
@@ -71,13 +73,14 @@ impl<'a> Residuals<'a> {
         partners.extend(fits.iter().take(usize::from(known.len() > 1)).map(trend));
         blocks.know(terms(bends).chain(partners.iter().cloned()), MAX_AXES.min(n / 6));
         let target = Functions::of_residuals(parts.iter(), 2).expand(&blocks);
-        Self { folds, blocks, trends, target, partners: Vec::new(), probes: Vec::new() }
+        let are_known = blocks.known.axes.len() < MAX_AXES.min(n / 6);
+        Self { folds, blocks, trends, target, partners: Vec::new(), probes: Vec::new(), are_known }
             .with(partners)
     }
 
     /// The same residuals, where a feature may act with these others.
     pub fn beside(self, others: &[&Feature]) -> Self {
-        self.with(partners(others))
+        Self { are_known: false, ..self }.with(partners(others))
     }
 
     fn with(self, partners: Vec<Vec<f32>>) -> Self {
@@ -156,6 +159,9 @@ impl<'a> Residuals<'a> {
         let mut functions = Functions::default();
         functions.add_basis(&feature.basis, COSINES);
         functions = functions.modified(&self.partners, 2);
+        if self.are_known {
+            functions = functions.of_known_modifiers();
+        }
         feature.atoms.iter().for_each(|&atom| functions.add(2, feature.basis.all(atom)));
         let plain = self.surprise(functions, 1.0);
         if feature.column().levels() <= if feature.bins.nominal { MAX_INDICATORS } else { COSINES }
