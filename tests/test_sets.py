@@ -354,7 +354,10 @@ def test_an_identifier_makes_no_link_however_it_acts(kind):
     z, a, b = rng.normal(size=(3, 2000))
     effect = np.sin(2 * z) + rng.normal(size=400)[patient]
     x, y = (arena.OUTPUTS[kind](effect, 1, noise) for noise in (a, b))
-    assert regomi.mutual_info(x, y, given=pd.DataFrame({"z": z, "patient": patient.astype(str)})) < 0.02
+    assert (
+        regomi.mutual_info(x, y, given=pd.DataFrame({"z": z, "patient": patient.astype(str)}))
+        < 0.02
+    )
 
 
 @pytest.mark.parametrize("count", [8, 24, 48, 160, 480])

@@ -97,7 +97,7 @@ def directions() -> Iterator[list[str]]:
         for history in "auto", 1:
             found = [transfer(*pair, history=history, n_resamples=999) for pair in ((x, y), (y, x))]
             cells = (
-                f"{own.statistic:.3f} (p = {own.pvalue:.3f}, {own.power_lost:.0%} of the power lost)"
+                f"{own.statistic:.3f} (p = {own.pvalue:.3f}, {own.power_lost:.0%} power lost)"
                 for own in found
             )
             yield [name, str(history), *cells]

@@ -6,9 +6,9 @@ systems a pair counts once, at whatever lag it is found. All methods look back 3
 to a 5% chance of any false link, the peers by Bonferroni's rule.
 
 PCMCI+ is tigramite's, with its ParCorr test. Partial correlation holds all other series fixed at
-all lags, or in the blurred systems only within the step, as is usual for brain scans. There it takes
-the rows for independent, and so passes its level, as the false links show. With Bartlett's correction
-it allows for their memory. Times are CPU seconds for one table, on one thread.
+all lags, or in the blurred systems only within the step, as is usual for brain scans. There it
+takes the rows for independent, and so passes its level, as the false links show. With Bartlett's
+correction it allows for their memory. Times are CPU seconds for one table, on one thread.
 """
 
 from collections.abc import Callable, Iterator

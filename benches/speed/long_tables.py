@@ -1,9 +1,10 @@
 """The calls that fit models, on long tables, beside one default fit of LightGBM.
 
-The table has 30 Gaussian columns. The target follows five along a line, a wave, a product and a step,
-and a sixth so faintly that it takes all the rows to show it, at 7 standard errors. LightGBM's answer is
-its six most important columns. In the drifted table one column is shifted, one spreads more, and two
-have become correlated. Times are processor times on one thread, but for the last table.
+The table has 30 Gaussian columns. The target follows five along a line, a wave, a product and a
+step, and a sixth so faintly that it takes all the rows to show it, at 7 standard errors. LightGBM's
+answer is its six most important columns. In the drifted table one column is shifted, one spreads
+more, and two have become correlated. Times are processor times on one thread, but for the last
+table.
 """
 
 import sys
