@@ -1,4 +1,4 @@
-"""What version 0.1.0 pickled opens. Its table had 200 rows by 4, and the target followed column 2."""
+"""What version 0.1.0 pickled opens. In its table of four columns, the target followed column 2."""
 
 import pickle
 from pathlib import Path
