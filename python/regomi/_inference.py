@@ -110,8 +110,8 @@ def independence_test(
     x, y
         As for `mutual_info`. The keywords that choose an estimator change `statistic` alone.
     given
-        A column or set to hold fixed. A discrete one gives an exact test. Any other is taken out
-        by a cross-fitted model, and the test allows for what that has missed.
+        A column or set to hold fixed. One with few values gives an exact test. Any other is taken
+        out by a cross-fitted model, and the test allows for what that has missed.
     n_resamples
         The number of shuffles, up to a million. 0 gives a p-value in closed form. So does a
         plain pair of 10,000 rows or more, with the same least p-value. With `groups` or `weights`,

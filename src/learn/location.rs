@@ -232,7 +232,7 @@ mod tests {
         let (features, problem) = (Vec::from_iter(&features), Problem::squares(&folds, y));
         let (mut regression, mut is_intricate) =
             (Regression::new(&folds, &features, &problem.y), None);
-        let path = regression.choose(&problem, true);
+        let path = regression.choose(&problem, true, usize::MAX);
         let smooth = (regression.fits(&problem, &path), path);
         let found = fit(&problem, &features, smooth, &mut is_intricate);
         let errors = difference(&truth, &found.predicted);

@@ -22,7 +22,7 @@ _ORDERS = (0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 1.0, 1.1, 1.2, 1.3, 1.4, 1.5)
 
 @explained
 def copula(x: Any, y: Any, *, ax: Axes | None = None, rng: Seed = 0, workers: int = -1) -> Axes:
-    """Draws the ranks of `y` against those of `x`, which is all that the estimators see.
+    """Draws the ranks of `y` against those of `x`, which is all that a pair's estimate reads.
 
     Independent columns fill the square evenly. Ties are spread at random, so each of a few
     labels or values gets a band as wide as its share of the rows. Above 20,000 rows, shades of
