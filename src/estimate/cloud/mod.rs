@@ -16,7 +16,7 @@ mod variates;
 use std::cell::LazyCell;
 
 use screen::{Related, is_coarse};
-use summaries::{ROWS_A_FEATURE, Summaries};
+use summaries::{GRAPH_DIM, ROWS_A_FEATURE, Summaries};
 
 use super::Settings;
 use super::link::Link;
@@ -30,8 +30,6 @@ use crate::runtime::task;
 use crate::stats::basis::Basis;
 use crate::stats::linear::{Span, standardized};
 
-/// Up to this many columns, a graph sees a link that no two of them show.
-const SEEN_WHOLE: usize = 6;
 /// So many columns at most are predicted one by one.
 const MAX_LINKS: usize = 8;
 
@@ -60,8 +58,9 @@ fn of_rows(sides: [&[Column]; 2], settings: &Settings) -> Estimate {
     let (n, dim) = (sides[0][0].len(), sides[0].len() + sides[1].len());
     let mut related = Related::new(sides, settings.seed);
     let are_all = related.curved.concat().len() == related.linked.concat().len();
+    // In so few columns, a graph sees a link that no two of them show.
     let is_whole =
-        related.curved[0].is_empty() && dim <= SEEN_WHOLE && 2 * n >= ROWS_A_FEATURE * dim;
+        related.curved[0].is_empty() && dim <= GRAPH_DIM && 2 * n >= ROWS_A_FEATURE * dim;
     if is_whole {
         related.curved = sides.map(<[Column]>::to_vec);
     }

@@ -48,11 +48,13 @@ impl Related {
             }
         };
         let [mut linked, mut curved] = <[[BTreeSet<usize>; 2]; 2]>::default();
+        let mut pairs = Vec::new();
         let fits = |[x, y]: &[BTreeSet<usize>; 2]| x.len() + y.len() <= MAX_CURVED;
         for (i, own) in x.iter().enumerate() {
             checkpoint();
             for (j, test) in y.iter().map(|other| own.test(other)).enumerate() {
                 if test.is_linked(count) {
+                    pairs.extend(fits(&linked).then_some([i, j]));
                     let is_curved = fits(&curved) && is_curved([i, j], test);
                     for [x, y] in
                         [&mut linked, &mut curved].into_iter().take(1 + usize::from(is_curved))
@@ -65,6 +67,17 @@ impl Related {
             if !fits(&curved) && linked.iter().all(|side| side.len() > FEW_LINKED) {
                 break;
             }
+        }
+        if !curved[0].is_empty() && fits(&linked) {
+            // A column that is linked to none can still change how two others are.
+            let products = Expanded::all(&products(&screened, &pairs), 1);
+            let tests = products.len() * (x.len() + y.len());
+            let modifies = |own: &Expanded| products.iter().any(|it| own.test(it).is_linked(tests));
+            let mut wider = linked.clone();
+            for (places, side) in wider.iter_mut().zip([&x, &y]) {
+                places.extend((0..side.len()).filter(|&at| modifies(&side[at])));
+            }
+            linked = if fits(&wider) { wider } else { linked };
         }
         // A curve that shows in some columns is likely to bend the links of the others.
         let are_fine = (0..2).all(|side| linked[side].iter().all(|&at| fine[side][at]));
@@ -93,6 +106,14 @@ pub fn is_coarse(column: &Column) -> bool {
 fn bends(test: SmoothTest, tests: usize) -> bool {
     let share = (test.trend / test.rows).min(0.999);
     SmoothTest { total: test.total - test.trend * share / (1.0 - share), ..test }.is_curved(tests)
+}
+
+/// The product of the normal scores of each of these pairs of columns.
+fn products(sides: &[Vec<Column>; 2], pairs: &[[usize; 2]]) -> Vec<Column> {
+    task::map(pairs, |pair| {
+        let [x, y] = [0, 1].map(|side| Basis::new(&sides[side][pair[side]]).all(Term::Score));
+        Column::from_values(&product(&x, &y))
+    })
 }
 
 /// The normal scores, each over the radius of its row.

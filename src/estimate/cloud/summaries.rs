@@ -20,7 +20,7 @@ pub const ROWS_A_FEATURE: usize = 6;
 const WIDTHS: [usize; 3] = [32, 64, 512];
 const BUMPS: usize = 128;
 /// Variates join the graph up to so many dimensions. The others count as Gaussian.
-const GRAPH_DIM: usize = 8;
+pub const GRAPH_DIM: usize = 8;
 
 pub struct Summaries {
     /// Columns that are kept as they are, and what the other columns predict of them.
