@@ -3,20 +3,20 @@
 //!
 //! That is the covariance of the two fits' errors, which are never seen. Two things that are seen
 //! stand in for it. The fits moved from half of the rows to all, and errors that are alike move
-//! alike. And a fit falls short of a curve by a share of that curve, so errors are as alike as the
-//! curves are. The result is near 0 where the fits have converged, and where they are unrelated.
+//! alike. And a fit falls short of a curve by a share of that curve, so the errors are alike if the
+//! fitted curves are. Their fine detail agrees less than their outline does, so curves that
+//! correlate by r count as r³. The result is near 0 where the fits have converged, and where they
+//! are unrelated.
 
 use super::blocks::Blocks;
 use crate::learn::{Adjusted, Conditioned};
 use crate::runtime::tuning::tuned;
 use crate::stats::linear::{difference, dot, standardized};
 
-/// The covariance of the errors, over that of the moves, and over the curves' correlation times the
-/// errors' size.
-const MOVES: f64 = 3.0;
-const CURVES: f64 = 0.9;
+/// The covariance of the errors, over that of the moves.
+const MOVES: f64 = 2.5;
 /// What a fit misses of a curve has at most so many times the variance of what it has found.
-const HIDDEN: f64 = 2.0;
+const HIDDEN: f64 = 4.5;
 /// The share of the trends' allowance that their bends and products get.
 const SPILL: f64 = 0.3;
 /// The variance of the estimate where nothing is confounded, times the rows.
@@ -56,7 +56,8 @@ impl Allowance {
             // A score of s nats means a location with exp(2 s) - 1 times the variance of the noise.
             let found =
                 dot(&curve, &curve) / n * (2.0 * own.models[0].smooth_score.max(0.0)).exp_m1();
-            let (curve, missed) = (standardized(curve), own.unlearned.min(tuned!(HIDDEN) * found));
+            let missed = own.unlearned_curve.min(tuned!(HIDDEN) * found);
+            let curve = standardized(curve);
             Signs { moved: difference(&earlier, &now), curve, missed, unlearned: own.unlearned }
         };
         let [x, y] = conditioned.sides.each_ref().map(|side| {
@@ -65,8 +66,8 @@ impl Allowance {
         });
         let shared = |(a, b): (&Signs, &Signs)| {
             let size = (a.missed * b.missed).sqrt().min(2.0);
-            let curves = tuned!(CURVES) * size * dot(&a.curve, &b.curve);
-            (curves + tuned!(MOVES) * dot(&a.moved, &b.moved)) / n
+            let alike = dot(&a.curve, &b.curve) / n;
+            size * alike.powi(3) + tuned!(MOVES) * dot(&a.moved, &b.moved) / n
         };
         let all = x.iter().flat_map(|a| y.iter().map(move |b| (a, b))).map(shared);
         let worst = |side: &[Signs]| side.iter().map(|own| own.unlearned).fold(0.0, f64::max);

@@ -126,6 +126,12 @@ impl std::fmt::Debug for Memory {
     }
 }
 
+/// [`LEFT`] for a smooth function of so many columns, whose errors fall as n^(-4 / (4 + d)) (Stone,
+/// Annals of Statistics 10, 1982).
+fn left_of_a_curve(columns: usize) -> f64 {
+    1.0 / ((4.0 / (4 + columns.clamp(1, MAX_AXES)) as f64).exp2() - 1.0)
+}
+
 fn identity(column: &Column) -> u64 {
     let values = column.values().into_iter().flatten().map(|value| value.to_bits());
     let kind = [column.is_nominal().into(), column.gap().map_or(u64::MAX, u64::from)];
@@ -152,6 +158,8 @@ pub struct Adjusted {
     pub models: [Model; 2],
     /// The share of the residuals' variance that is the model's error.
     pub unlearned: f64,
+    /// The same if the rest is learned as slowly as a curve in so many columns can be.
+    pub unlearned_curve: f64,
 }
 
 impl Adjusted {
@@ -251,7 +259,11 @@ impl Condition {
         });
         let is_fixed = self.identifier().is_some_and(|identifier| identifier.fixes(column));
         let nearby = if is_fixed { 1.0 } else { sums[0] / sums[1] };
-        let unlearned = nearby.max(0.0) + tuned!(LEFT) * (2.0 * rise.max(0.0)).exp_m1();
-        Adjusted { column: column.clone(), models: [model, earlier], unlearned }
+        let share = |left: f64| nearby.max(0.0) + left * (2.0 * rise.max(0.0)).exp_m1();
+        // A feature that is made of the columns, such as their radius, reads them all.
+        let reads_all = model.used.last() >= Some(&self.columns.len());
+        let dim = if reads_all { self.columns.len() } else { model.used.len() };
+        let [unlearned, unlearned_curve] = [tuned!(LEFT), left_of_a_curve(dim)].map(share);
+        Adjusted { column: column.clone(), models: [model, earlier], unlearned, unlearned_curve }
     }
 }
