@@ -15,6 +15,7 @@ use crate::runtime::tuning::tuned;
 use crate::stats::linear::standardized;
 
 pub const WIDTH: usize = 32;
+const HALF: usize = WIDTH / 2;
 /// Rows in a batch. [`multiply`] takes them four at a time.
 pub const BATCH: usize = 32;
 
@@ -124,33 +125,46 @@ impl Layer {
 
 /// `out[i] = sum over k of a[i * strides[0] + k * strides[1]] * lines[k]`, for 4 times so many i.
 pub fn multiply(a: &[f32], strides: [usize; 2], lines: &[Units], out: &mut [Units]) {
-    dispatch!(simd::level(), simd => multiply_by(simd, a, strides, lines, out));
+    // Eight registers of sums keep the multipliers busy: four lines with AVX-512, and else four halves.
+    dispatch!(simd::level(), simd => match register_lanes(simd) {
+        HALF => multiply_by::<_, 2>(simd, a, strides, lines, out),
+        _ => multiply_by::<_, 1>(simd, a, strides, lines, out),
+    });
 }
 
 #[inline(always)]
-fn multiply_by<S: Simd>(
+fn register_lanes<S: Simd>(_: S) -> usize {
+    S::f32s::LEN
+}
+
+/// On so many `HALVES` of each line at a time.
+#[inline(always)]
+fn multiply_by<S: Simd, const HALVES: usize>(
     simd: S,
     a: &[f32],
     strides: [usize; 2],
     lines: &[Units],
     out: &mut [Units],
 ) {
-    // Four half lines of sums fill eight of AVX2's sixteen registers.
-    const HALF: usize = WIDTH / 2;
     for (block, out) in out.as_chunks_mut::<4>().0.iter_mut().enumerate() {
-        for half in 0..2 {
-            let (mut sums, mut at) = ([f32x16::splat(simd, 0.0); 4], 4 * block * strides[0]);
+        for first in (0..2).step_by(HALVES) {
+            let mut sums = [[f32x16::splat(simd, 0.0); HALVES]; 4];
+            let mut at = 4 * block * strides[0];
             for line in lines {
-                let line = f32x16::from_slice(simd, &line.as_chunks::<HALF>().0[half]);
-                let factors = &a[at..][..3 * strides[0] + 1];
+                let (line, factors) = (line.as_chunks::<HALF>().0, &a[at..][..3 * strides[0] + 1]);
                 for i in 0..4 {
                     let factor = f32x16::splat(simd, factors[i * strides[0]]);
-                    sums[i] = line.mul_add_precise(factor, sums[i]);
+                    for half in 0..HALVES {
+                        let line = f32x16::from_slice(simd, &line[first + half]);
+                        sums[i][half] = line.mul_add_precise(factor, sums[i][half]);
+                    }
                 }
                 at += strides[1];
             }
             for i in 0..4 {
-                out[i][half * HALF..][..HALF].copy_from_slice(sums[i].as_slice());
+                for half in 0..HALVES {
+                    out[i].as_chunks_mut::<HALF>().0[first + half] = sums[i][half].into();
+                }
             }
         }
     }
@@ -245,12 +259,27 @@ impl Hidden {
     }
 }
 
-#[inline(always)]
 pub fn transposed(lines: &[Units]) -> [Units; WIDTH] {
-    let mut turned = [[0.0; WIDTH]; WIDTH];
-    for (from, line) in lines[..WIDTH].iter().enumerate() {
-        for (to, &weight) in line.iter().enumerate() {
-            turned[to][from] = weight;
+    dispatch!(simd::level(), simd => transposed_by(simd, lines))
+}
+
+/// Each quarter is transposed by four perfect shuffles of its lines.
+#[inline(always)]
+fn transposed_by<S: Simd>(simd: S, lines: &[Units]) -> [Units; WIDTH] {
+    let (lines, mut turned) = (&lines[..WIDTH], [[0.0; WIDTH]; WIDTH]);
+    for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
+        let mut quarter = [f32x16::splat(simd, 0.0); HALF];
+        for at in 0..HALF {
+            quarter[at] = f32x16::from_slice(simd, &lines[down * HALF + at].as_chunks::<HALF>().0[across]);
+        }
+        for _ in 0..HALF.ilog2() {
+            let old = quarter;
+            for at in 0..HALF / 2 {
+                (quarter[2 * at], quarter[2 * at + 1]) = old[at].interleave(old[at + HALF / 2]);
+            }
+        }
+        for at in 0..HALF {
+            turned[across * HALF + at].as_chunks_mut::<HALF>().0[down] = quarter[at].into();
         }
     }
     turned
@@ -293,11 +322,13 @@ impl Inputs {
     /// Fills `batch` with the rows at these places, and then with zeros.
     #[inline(always)]
     pub fn fill(&self, batch: &mut Vec<f32>, places: impl Iterator<Item = usize>) {
-        batch.clear();
-        places.for_each(|place| {
-            batch.extend_from_slice(&self.values[place * self.width..][..self.width])
-        });
         batch.resize(BATCH * self.width, 0.0);
+        let (mut rows, width) = (batch.as_chunks_mut::<4>().0.iter_mut(), self.width / 4);
+        for place in places {
+            let own = &self.values.as_chunks::<4>().0[place * width..][..width];
+            own.iter().zip(&mut rows).for_each(|(own, row)| *row = *own);
+        }
+        rows.for_each(|rest| *rest = [0.0; 4]);
     }
 }
 
