@@ -37,7 +37,7 @@ docs: develop .venv/docs.installed
 develop: .venv/build.installed
 	$(BIN)/maturin develop --profile $(PROFILE) --extras $(EXTRAS)
 
-# latentmi would bring NumPy down to version 1, though it runs on 2.
+# latentmi would bring NumPy down to version 1.
 bench-tools: develop .venv/test.installed .venv/bench.installed
 	$(BIN)/pip install --quiet --no-deps latentmi
 

@@ -10,8 +10,11 @@ the ten classes of digits. Times are CPU seconds on one thread.
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import redirect_stdout
 from functools import partial
+from io import StringIO
 from typing import Any
+from unittest.mock import patch
 
 import numpy as np
 from scipy import optimize, stats
@@ -53,7 +56,9 @@ def by_lmi(x: Any, y: Any) -> float:
     torch.set_num_threads(1)
     torch.manual_seed(0)
     x, y = (side[:, side.std(axis=0) > 0] for side in (x, y))
-    return float(np.nanmean(lmi.estimate(x, y, quiet=True)[0]) * np.log(2))
+    # It prints its epochs, and uses a name that NumPy 2 has dropped.
+    with redirect_stdout(StringIO()), patch.object(np, "NaN", np.nan, create=True):
+        return float(np.nanmean(lmi.estimate(x, y, quiet=True)[0]) * np.log(2))
 
 
 def beside_lmi() -> Iterator[list[str]]:

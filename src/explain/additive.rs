@@ -16,7 +16,8 @@ use crate::inference::score_test::ScoreTest;
 use crate::learn::{self, EVIDENCE, Factor, Feature, Part, strongest};
 use crate::runtime::task;
 use crate::stats::basis::Term;
-use crate::stats::linear::{Span, add_scaled, difference, dot, product, standardized};
+use crate::stats::linear::{add_scaled, difference, dot, product, standardized};
+use crate::stats::span::Span;
 use crate::stats::tail;
 
 // These bound the cost. More of any finds more, slowly.

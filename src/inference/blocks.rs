@@ -6,7 +6,9 @@
 //! two functions is their weighted one. A row's index in the list of the blocks is its place.
 
 use crate::data::{Partition, effective_rows};
-use crate::stats::linear::{Span, add_scaled, dot, gather, product, standardized};
+use crate::runtime::task;
+use crate::stats::linear::{add_scaled, dot, gather, product, standardized};
+use crate::stats::span::{AT_ONCE, Span};
 
 #[derive(Debug, Clone)]
 pub struct Blocks {
@@ -41,10 +43,13 @@ impl Blocks {
 
     /// Adds `functions`, which are listed by row, to the known ones, while those are under `most`.
     pub fn know(&mut self, mut functions: impl Iterator<Item = Vec<f32>>, most: usize) {
-        while self.known.axes.len() < most
-            && let Some(values) = functions.next()
-        {
-            self.known.extend(self.centred(&values));
+        loop {
+            let room = most.saturating_sub(self.known.axes.len());
+            let next = Vec::from_iter(functions.by_ref().take(room.min(AT_ONCE)));
+            if next.is_empty() {
+                return;
+            }
+            self.known.extend_by_all(&Span::default(), task::map(&next, |own| self.centred(own)));
         }
     }
 

@@ -6,8 +6,10 @@ use std::ops::Range;
 use super::blocks::Blocks;
 use crate::data::{Column, Partition};
 use crate::learn::Residual;
+use crate::runtime::task;
 use crate::stats::basis::{Basis, MAX_INDICATORS};
-use crate::stats::linear::{Span, add_scaled, dot, gather, mean, product};
+use crate::stats::linear::{add_scaled, dot, gather, mean, product};
+use crate::stats::span::{AT_ONCE, Span};
 
 pub const COSINES: usize = 8;
 /// The most functions of each grade. Any more are added to the first ones.
@@ -78,8 +80,9 @@ impl Functions {
     /// link whose sign turns.
     pub fn modified(mut self, modifiers: &[Vec<f32>], grades: usize) -> Self {
         let firsts = self.by_grade[..grades].iter().flatten().take(MAX_MODIFIED);
-        let all = firsts.flat_map(|own| modifiers.iter().map(|other| product(own, other)));
-        self.by_grade[3] = all.take(WIDTHS[3]).collect();
+        let pairs = firsts.flat_map(|own| modifiers.iter().map(move |other| (own, other)));
+        self.by_grade[3] =
+            task::map_owned(pairs.take(WIDTHS[3]), |(own, other)| product(own, other));
         self.modifiers = modifiers.to_vec();
         self
     }
@@ -120,20 +123,30 @@ impl Functions {
     /// each other. Those that have nothing new are left out.
     pub fn expand(self, blocks: &Blocks) -> Expansion {
         let (mut own, mut expansion) = (Span::default(), Expansion::default());
-        for (grade, functions) in self.by_grade.into_iter().enumerate() {
-            // A product must not stand in for its modifier, as it does if the two seldom meet.
-            for values in self.modifiers.iter().filter(|_| grade == 3) {
-                own.extend_beside(&blocks.known, blocks.centred(values));
+        let mut add = |functions: Vec<Vec<f32>>| {
+            let (mut functions, mut novelties) = (functions.into_iter(), Vec::new());
+            while functions.len() > 0 {
+                let next = Vec::from_iter(functions.by_ref().take(AT_ONCE));
+                let centred = task::map(&next, |values| {
+                    let whole = dot(values, values) - values.len() as f64 * mean(values).powi(2);
+                    (blocks.centred(values), whole.max(1e-30))
+                });
+                let (centred, wholes): (_, Vec<f64>) = centred.into_iter().unzip();
+                let lefts = own.extend_by_all(&blocks.known, centred).into_iter().zip(wholes);
+                novelties.extend(lefts.filter_map(|(left, whole)| Some((left? / whole).min(1.0))));
             }
-            for values in functions {
-                let whole = dot(&values, &values) - values.len() as f64 * mean(&values).powi(2);
-                if let Some(left) = own.extend_beside(&blocks.known, blocks.centred(&values)) {
-                    expansion.functions.extend(own.axes.last().cloned());
-                    expansion.novelties.push((left / whole.max(1e-30)).min(1.0));
-                }
-            }
-            expansion.grades[grade] = expansion.functions.len();
+            novelties
+        };
+        let [trends, squares, bends, products] = self.by_grade;
+        let plain = [trends, squares, bends].map(&mut add);
+        // A product must not stand in for its modifier, as it does if the two seldom meet.
+        let modifiers = add(self.modifiers).len();
+        for (grade, novelties) in plain.into_iter().chain([add(products)]).enumerate() {
+            expansion.novelties.extend(novelties);
+            expansion.grades[grade] = expansion.novelties.len();
         }
+        own.axes.drain(expansion.grades[2]..expansion.grades[2] + modifiers);
+        expansion.functions = own.axes;
         if let Some(factors) = blocks.restoring() {
             expansion.functions.iter_mut().for_each(|own| *own = product(own, &factors));
         }

@@ -14,7 +14,8 @@ use crate::runtime::random::mix;
 use crate::runtime::task;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::MAX_INDICATORS;
-use crate::stats::linear::{Span, dot, gather};
+use crate::stats::linear::{dot, gather};
+use crate::stats::span::Span;
 
 /// The most columns of the condition along which rows are neighbours.
 const MAX_AXES: usize = 12;

@@ -14,9 +14,8 @@ use super::regression::predict;
 use super::target::Target;
 use crate::data::{Column, Partition};
 use crate::stats::basis::Term;
-use crate::stats::linear::{
-    Span, add_scaled, difference, dot, gather, mean, product, standardized,
-};
+use crate::stats::linear::{add_scaled, difference, dot, gather, mean, product, standardized};
+use crate::stats::span::Span;
 
 /// Each pass of backfitting leaves 1 / m of the error, in strata of m rows.
 const PASSES: usize = 3;

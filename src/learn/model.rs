@@ -17,8 +17,9 @@ use super::{pattern, stack};
 use crate::data::Column;
 use crate::runtime::task;
 use crate::runtime::tuning::heuristic;
-use crate::stats::linear::{Span, add_scaled, difference, gather, product};
+use crate::stats::linear::{add_scaled, difference, gather, product};
 use crate::stats::normal::Intervals;
+use crate::stats::span::Span;
 
 #[derive(Debug, Clone)]
 pub struct Model {

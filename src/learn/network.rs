@@ -152,7 +152,8 @@ mod tests {
         let inputs =
             Vec::from_iter((0..5).map(|_| Inputs::of_features(features.iter(), &folds.rows)));
         // It has no noise, so any gain short of infinity is the network's own error: here under 5%.
-        let gain = problem.nats(&problem.start) - problem.held_out_nats(&fit(&problem, &inputs, 0.0));
+        let gain =
+            problem.nats(&problem.start) - problem.held_out_nats(&fit(&problem, &inputs, 0.0));
         assert!(gain > 1000.0 * 20f64.ln(), "{gain}");
     }
 }

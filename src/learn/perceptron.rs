@@ -270,7 +270,8 @@ fn transposed_by<S: Simd>(simd: S, lines: &[Units]) -> [Units; WIDTH] {
     for (down, across) in [(0, 0), (0, 1), (1, 0), (1, 1)] {
         let mut quarter = [f32x16::splat(simd, 0.0); HALF];
         for at in 0..HALF {
-            quarter[at] = f32x16::from_slice(simd, &lines[down * HALF + at].as_chunks::<HALF>().0[across]);
+            quarter[at] =
+                f32x16::from_slice(simd, &lines[down * HALF + at].as_chunks::<HALF>().0[across]);
         }
         for _ in 0..HALF.ilog2() {
             let old = quarter;

@@ -16,7 +16,8 @@ use super::trend::innovations;
 use crate::data::{Column, distinct};
 use crate::learn::Feature;
 use crate::stats::basis::Term;
-use crate::stats::linear::{Span, dot, gather, product, scatter, zero_gaps};
+use crate::stats::linear::{dot, gather, product, scatter, zero_gaps};
+use crate::stats::span::Span;
 use crate::stats::tail::{self, Component};
 
 /// The functions of each column that are correlated.

@@ -7,7 +7,8 @@ use crate::inference::expansion::{Expansion, Functions};
 use crate::learn::Feature;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::{Basis, Term, cos_pi};
-use crate::stats::linear::{Span, dot, product, standardized};
+use crate::stats::linear::{dot, product, standardized};
+use crate::stats::span::Span;
 
 /// The slow course has this many half-periods at most, and one for so many rows.
 const WAVES: usize = 8;

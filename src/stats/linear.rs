@@ -1,9 +1,8 @@
-//! Linear algebra on variables that are each a list of values: products and least squares.
+//! Linear algebra on variables that are each a list of values.
 
 use fearless_simd::{Simd, dispatch, f32x16, prelude::*};
 
 use crate::runtime::simd::{level, vectorized};
-use crate::runtime::task::checkpoint;
 
 const LANES: usize = 16;
 /// Single precision sums so many terms in a lane, and then hands them to double precision.
@@ -128,64 +127,6 @@ pub fn standardized(mut values: Vec<f32>) -> Vec<f32> {
     values
 }
 
-/// An orthogonal basis whose axes have a mean square of 1, grown by Gram-Schmidt.
-#[derive(Debug, Clone, Default)]
-pub struct Span {
-    pub axes: Vec<Vec<f32>>,
-}
-
-impl Span {
-    /// What least squares on the axes leaves of `values`.
-    pub fn residuals(&self, mut values: Vec<f32>) -> Vec<f32> {
-        checkpoint();
-        let (blocks, rest) = self.axes.as_chunks::<4>();
-        for axes in blocks {
-            let (n, axes) = (values.len(), axes.each_ref().map(Vec::as_slice));
-            let sums = dots(&values, &axes);
-            let [p, q, r, s] = [0, 1, 2, 3].map(|at| (sums[at] / n as f64) as f32);
-            let ([a, b, c, d], values) = (axes.map(|axis| &axis[..n]), &mut values[..n]);
-            vectorized(
-                #[inline(always)]
-                move || {
-                    for at in 0..n {
-                        values[at] -= (p * a[at] + q * b[at]) + (r * c[at] + s * d[at]);
-                    }
-                },
-            );
-        }
-        for axis in rest {
-            let shared = dot(axis, &values) / axis.len() as f64;
-            add_scaled(&mut values, -shared as f32, axis);
-        }
-        values
-    }
-
-    /// Adds what is new in `values` as an axis, unless that is rounding error. Says whether it did.
-    pub fn extend(&mut self, values: Vec<f32>) -> bool {
-        self.extend_beside(&Self::default(), values).is_some()
-    }
-
-    /// The same, for a span that is kept orthogonal to a `known` one. Gives the new part's sum of
-    /// squares.
-    pub fn extend_beside(&mut self, known: &Self, values: Vec<f32>) -> Option<f64> {
-        let before = dot(&values, &values);
-        let mut rest = self.residuals(known.residuals(values));
-        let left = Some(dot(&rest, &rest)).filter(|&left| left > (1e-4 * before).max(1e-8))?;
-        let scale = (rest.len() as f64 / left).sqrt() as f32;
-        rest.iter_mut().for_each(|value| *value *= scale);
-        self.axes.push(rest);
-        Some(left)
-    }
-}
-
-impl FromIterator<Vec<f32>> for Span {
-    fn from_iter<I: IntoIterator<Item = Vec<f32>>>(variables: I) -> Self {
-        let mut span = Self::default();
-        variables.into_iter().for_each(|values| _ = span.extend(values));
-        span
-    }
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -196,14 +137,5 @@ mod tests {
             let values: Vec<f32> = (1..=n).map(|value| value as f32).collect();
             assert_eq!(dot(&values, &values), f64::from(n * (n + 1) * (2 * n + 1) / 6));
         }
-    }
-
-    #[test]
-    fn a_line_leaves_nothing_and_adds_no_axis() {
-        let ramp: Vec<f32> = (0..100u8).map(f32::from).collect();
-        let mut span: Span = [vec![1.0; 100], ramp.clone()].into_iter().collect();
-        let line: Vec<f32> = ramp.iter().map(|x| 3.0 - 0.1 * x).collect();
-        assert!(span.residuals(line.clone()).iter().all(|left| left.abs() < 1e-5));
-        assert!(!span.extend(line) && span.extend(product(&ramp, &ramp)));
     }
 }

@@ -8,7 +8,8 @@ use fearless_simd::{Simd, dispatch, i16x16, i32x8, prelude::*};
 use rayon::prelude::*;
 
 use super::basis::Basis;
-use super::linear::{Span, dot, standardized};
+use super::linear::{dot, standardized};
+use super::span::Span;
 use super::tail;
 use crate::data::{Column, complete_rows};
 use crate::runtime::simd::level;

@@ -8,7 +8,8 @@ use crate::estimate::gaussian::Chance;
 use crate::estimate::value::Noisy;
 use crate::runtime::random::some_rows;
 use crate::runtime::task::{self, checkpoint};
-use crate::stats::linear::{Span, add_scaled, dot, gather};
+use crate::stats::linear::{add_scaled, dot, gather};
+use crate::stats::span::Span;
 
 /// The rows that are paired with each other to check a Gaussian.
 const CHECKED_ROWS: usize = 256;

@@ -3,7 +3,8 @@
 use crate::data::Column;
 use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::{Basis, Term};
-use crate::stats::linear::{Span, add_scaled, dot, mean, standardized};
+use crate::stats::linear::{add_scaled, dot, mean, standardized};
+use crate::stats::span::Span;
 
 /// The standardized linear terms of some columns: normal scores, and indicators of labels and gaps.
 pub fn linear(columns: &[Column]) -> Vec<Vec<f32>> {

@@ -28,7 +28,8 @@ use crate::learn::Plan;
 use crate::runtime::error::Result;
 use crate::runtime::task;
 use crate::stats::basis::Basis;
-use crate::stats::linear::{Span, standardized};
+use crate::stats::linear::standardized;
+use crate::stats::span::Span;
 
 /// So many columns at most are predicted one by one.
 const MAX_LINKS: usize = 8;

@@ -12,7 +12,8 @@ use crate::estimate::value::{Estimate, Noisy};
 use crate::runtime::random::shuffled;
 use crate::runtime::task;
 use crate::runtime::tuning::{heuristic, tuned};
-use crate::stats::linear::{Span, dot};
+use crate::stats::linear::dot;
+use crate::stats::span::Span;
 
 /// A side has at most one feature for so many rows.
 pub const ROWS_A_FEATURE: usize = 6;

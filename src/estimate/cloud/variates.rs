@@ -11,7 +11,8 @@ use crate::data::Column;
 use crate::estimate::value::Noisy;
 use crate::runtime::tuning::{heuristic, tuned};
 use crate::stats::basis::{Basis, Term, normal_scores};
-use crate::stats::linear::{Span, add_scaled, dot, mean, product, standardized};
+use crate::stats::linear::{add_scaled, dot, mean, product, standardized};
+use crate::stats::span::Span;
 use crate::stats::tail;
 
 /// The greatest singular value of p by q Gaussians exceeds sqrt(p) + sqrt(q) + t with a chance of

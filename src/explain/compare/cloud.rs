@@ -3,7 +3,8 @@
 use crate::data::Column;
 use crate::runtime::task::checkpoint;
 use crate::stats::basis::{Basis, Term};
-use crate::stats::linear::{Span, add_scaled, dot, mean};
+use crate::stats::linear::{add_scaled, dot, mean};
+use crate::stats::span::Span;
 
 /// Caps on the memory and the time. Further axes are added to the first ones, with random signs,
 /// which keeps distances on average (Weinberger and others, 2009).

@@ -14,7 +14,8 @@ use crate::learn::{Feature, Folds, Model, Residual};
 use crate::runtime::task::checkpoint;
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::{MAX_INDICATORS, Term};
-use crate::stats::linear::{Span, dot, gather, product, scatter, standardized};
+use crate::stats::linear::{dot, gather, product, scatter, standardized};
+use crate::stats::span::Span;
 use crate::stats::tail::{self, Component};
 
 // These bound the cost. More of any finds more, slowly.
@@ -61,8 +62,10 @@ impl<'a> Residuals<'a> {
         let whole = parts.iter().filter(|part| part.folds.len() == n);
         let fits = Vec::from_iter(whole.flat_map(|part| part.summary_features()));
         let axes = Vec::from_iter(fits.iter().map(|fit| fit.basis.all(Term::Score)));
-        let blocks = Partition::whole(n)
+        let mut blocks = Partition::whole(n)
             .split(&axes, (2 * n / BLOCKS).max(64 * unequal_by(sample.weights.as_deref())));
+        // Rows in their own order are the quickest to gather.
+        blocks.spans.iter().for_each(|span| blocks.rows[span.clone()].sort_unstable());
         let mut blocks = Blocks::new(blocks, sample.groups.as_ref(), sample.weights.as_deref());
         let terms = |of: fn(&Feature) -> Vec<Term>| {
             let all = known.iter().copied().chain(&fits);

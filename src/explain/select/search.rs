@@ -257,11 +257,17 @@ impl<'a> Searcher<'a> {
         let left = &self.residuals(&state.model, &state.chosen);
         let is_free = |at: &usize| state.chosen.iter().all(|choice| choice.index != *at);
         let has_room = state.chosen.len() + 2 <= self.search.most;
-        let significant = |leads: &Leads, count: usize| {
-            let pool: Vec<usize> = leads.pool.iter().copied().filter(is_free).collect();
-            let mut steps = self.singles(left, &pool, count, share * SINGLES);
-            let pairs = leads.pairs.iter().filter(|p| has_room && p.iter().all(|f| is_free(&f.0)));
-            steps.extend(pairs.map(|&pair| self.pair(left, pair, share * PAIRS)));
+        let mut tried = Leads::default();
+        let mut significant = |leads: &Leads, count: usize| {
+            let pool = Vec::from_iter(leads.pool.iter().copied().filter(is_free));
+            let (mut pool, mut pairs) = (self.near(left, &pool, count, share), leads.pairs.clone());
+            pool.retain(|at| !tried.pool.contains(at));
+            pairs.retain(|p| {
+                has_room && p.iter().all(|f| is_free(&f.0)) && !tried.pairs.contains(p)
+            });
+            let mut steps = task::map(&pool, |&at| self.single(left, at, share * SINGLES));
+            steps.extend(task::map(&pairs, |&pair| self.pair(left, pair, share * PAIRS)));
+            tried = Leads { pool, pairs };
             self.significant(steps)
         };
         let steps = significant(leads, SHORTLIST);
@@ -283,15 +289,17 @@ impl<'a> Searcher<'a> {
         steps
     }
 
-    /// Tests the `count` best looking of these candidates, with this `share` of the false alarms.
-    fn singles(&self, left: &Residuals, among: &[usize], count: usize, share: f64) -> Vec<Step> {
-        // A test costs as much as many looks. On many rows, it is kept for those that come near.
+    /// The `count` best looking of these candidates, of those that may pass with this `share` of the
+    /// level. A test costs as much as many looks, and on many rows a look is nearly as good.
+    fn near(&self, left: &Residuals, among: &[usize], count: usize, share: f64) -> Vec<usize> {
         let needed = (self.open.len() as f64 / share / self.search.level).ln();
-        let least = if self.folds.len() < MANY_ROWS { f64::MIN } else { needed * 2.0 / 3.0 };
-        task::map(&self.looking_best(left, among, count, least), |&at| {
-            let surprise = left.test(&self.features[at]);
-            Step { features: vec![at], surprise, pvalue: self.pvalue(surprise, share) }
-        })
+        let least = if self.folds.len() < MANY_ROWS { needed / 2.0 } else { needed - 1.0 };
+        self.looking_best(left, among, count, least)
+    }
+
+    fn single(&self, left: &Residuals, at: usize, share: f64) -> Step {
+        let surprise = left.test(&self.features[at]);
+        Step { features: vec![at], surprise, pvalue: self.pvalue(surprise, share) }
     }
 
     fn pair(&self, left: &Residuals, pair: [Factor; 2], share: f64) -> Step {
