@@ -25,6 +25,7 @@ pub use estimate::wide::screen;
 pub use estimate::{GraphKind, Method, Order, Settings, simulate_boundary_null, simulate_null};
 pub use explain::compare::compare;
 pub use explain::select::{Wanted, select};
+pub use explain::shape::{least_information, ranks_given, trend};
 pub use explain::{importance, interactions};
 pub use graph::Graph;
 pub use graph::kmst::k_mst;

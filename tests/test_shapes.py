@@ -5,13 +5,11 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.optimize import isotonic_regression
 
 import regomi
 from cases.dependence import gaussian
 from cases.real import penguins_file
 from cases.shapes import PLANTED
-from regomi._associations.trends import BINS, _isotonic
 
 
 def row(x, y, **keywords):
@@ -71,12 +69,6 @@ def test_copies_of_rows_are_not_recurring_values():
 def test_a_parabola_rises_if_little_of_it_falls(low, shape):
     x = np.random.default_rng(0).uniform(low, 1, 2_000)
     assert row(x, x**2 + 0.1 * np.random.default_rng(1).normal(size=2_000))["shape"] == shape
-
-
-def test_the_monotone_fit_is_isotonic_regression():
-    values, weights = np.random.default_rng(0).random((2, 9, BINS))
-    expected = [isotonic_regression(v, weights=w).x for v, w in zip(values, weights, strict=True)]
-    assert _isotonic(values, weights) == pytest.approx(np.array(expected))
 
 
 def test_dates_can_be_equal():

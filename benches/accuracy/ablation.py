@@ -27,8 +27,9 @@ HEURISTICS = {
     },
     "targets": {
         "network": "the perceptron",
+    },
+    "wide targets": {
         "partial_squares": "partial least squares",
-        "last": "boosting on from the blend",
     },
     "unusual targets": {
         "mixture": "the mixture density network",

@@ -11,7 +11,7 @@ use crate::runtime::simd::vectorized;
 use crate::runtime::sort::sort;
 
 /// A number with no more values than this is a code or a rating, which agree all the time.
-const FEW_VALUES: usize = 16;
+pub const FEW_VALUES: usize = 16;
 /// Rows that typically come this often are the cells of a table, and not copies.
 const MANY_TIMES: usize = 16;
 /// The comparison looks at about so many rows: those in some runs of adjacent values.

@@ -19,7 +19,7 @@ pub use clumps::clumps;
 pub use codes::MISSING;
 pub use column::{COPY_BY_CHANCE, Column, atom_rule};
 pub use columns::{distinct, select};
-pub use copies::Copies;
+pub use copies::{Copies, FEW_VALUES};
 pub use copula::{empirical, tie_broken};
 pub use partition::Partition;
 pub use points::Points;

@@ -10,6 +10,7 @@ mod importance;
 mod interactions;
 mod ordinal;
 pub mod select;
+pub mod shape;
 mod shapley;
 mod terms;
 mod unique;

@@ -2,8 +2,7 @@
 //!
 //! The stepwise regression comes first, and a few trees then probe what it leaves. Only if they
 //! find more, or if columns act together, are the network and the full trees fitted. The members
-//! are blended with the non-negative weights that suit the held-out rows, and last trees boost on
-//! from the blend.
+//! are blended with the non-negative weights that suit the held-out rows.
 
 use super::feature::{Bins, Feature};
 use super::folds::FEWEST_ROWS;
@@ -67,22 +66,16 @@ pub fn fit(
     };
     if is_intricate.unwrap_or_else(is_worth_a_probe) {
         let forest = Forest::new(problem, features, &used);
-        let probed = forest.boost(&[&members[0]], &blended, Effort::Probe, None);
+        let probed = forest.boost(Some(&members[0]), &blended, Effort::Probe, None);
         let gain = problem.held_out_nats(&blended) - problem.held_out_nats(&probed);
         if *is_intricate.get_or_insert(gain > PROBE_GAIN || path.from_products > EVIDENCE) {
-            let mut along = vec![0];
-            let trees = forest.boost(&[], &problem.unfitted(), Effort::Full, Some(&mut used));
+            let trees = forest.boost(None, &problem.unfitted(), Effort::Full, Some(&mut used));
             members.extend([probed, trees]);
             if features.len() > 1 && problem.len() >= 5 * FEWEST_ROWS && heuristic!("network") {
-                along.push(members.len());
                 let rival = problem.held_out_nats(&blend(problem, &members));
                 members.push(network::fit(problem, &inputs(problem, features, &used), rival));
             }
             blended = blend(problem, &members);
-            let along: Vec<&Fits> = along.iter().map(|&at| &members[at]).collect();
-            if heuristic!("last") {
-                blended = forest.boost(&along, &blended, Effort::Full, None);
-            }
         }
     }
     is_intricate.get_or_insert(false);
@@ -120,24 +113,22 @@ impl<'a> Forest<'a> {
         Self { problem, bins, allowed }
     }
 
-    /// Boosts on from `start`, with cuts `along` other fits as well. Adds to `used` what was cut.
+    /// Boosts on from `start`, with cuts `along` another fit as well. Adds to `used` what was cut.
     fn boost(
         &self,
-        along: &[&Fits],
+        along: Option<&Fits>,
         start: &Fits,
         effort: Effort,
         used: Option<&mut Vec<Vec<usize>>>,
     ) -> Fits {
         let folds = 0..self.allowed.len();
-        let along = if self.bins.len() > 1 { along } else { &[] };
-        let directions =
-            |fold: usize| along.iter().map(|fits| Bins::of_values(&fits[fold])).collect();
-        let directions: Vec<Vec<Bins>> = folds.clone().map(directions).collect();
+        let along = along.filter(|_| self.bins.len() > 1).into_iter().flatten();
+        let directions = Vec::from_iter(along.map(|fit| Bins::of_values(fit)));
         let own = |fold: usize| {
             self.allowed[fold]
                 .iter()
                 .flat_map(|&at| &self.bins[at])
-                .chain(&directions[fold])
+                .chain(directions.get(fold))
                 .collect()
         };
         let boosted = trees::fit(self.problem, &folds.map(own).collect::<Vec<_>>(), start, effort);

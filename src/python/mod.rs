@@ -13,6 +13,7 @@ mod robust;
 mod room;
 mod select;
 mod series;
+mod shapes;
 
 use pyo3::prelude::*;
 
@@ -30,6 +31,7 @@ fn _core(module: &Bound<'_, PyModule>) -> PyResult<()> {
     information::export(module)?;
     select::export(module)?;
     series::export(module)?;
+    shapes::export(module)?;
     robust::export(module)?;
     // Last, so that it finds every function.
     module.py().import("regomi._run.panics")?.call_method1("guard_functions", (module,)).map(drop)

@@ -1,7 +1,8 @@
 """What kind of dependence a pair has, and its score without what only looks like one.
 
 Gaps, equal values and recurring values are each put to the estimator: a cheap count picks the pairs
-that could have them, and those are measured again without. All others are named by `trends`.
+that could have them, and those are measured again without. The core names all others by their
+trends.
 """
 
 from collections.abc import Callable, Iterable
@@ -14,7 +15,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from regomi import _core
-from regomi._associations.trends import BINS, trends
 from regomi._input.columns import Column, Source
 from regomi._input.copies import without_copies
 from regomi._input.options import FALSE_DISCOVERIES, Floats, Options
@@ -30,7 +30,8 @@ _COARSE_ROWS = 40_000
 _PROBED_ROWS = 1_024
 # These bound the memory: pairs at a time, and rows in the questions that go to the core at once.
 _BLOCK, _BATCH_ROWS = 1_024, 1_000_000
-_COSINES = 6
+# A trend is read from a table of so many quantile bins of each column.
+_BINS = 32
 
 
 def shapes(
@@ -52,20 +53,22 @@ class _Side(Ranked):
 
     def __init__(self, column: Column, source: Source | None, table: "_Table") -> None:
         super().__init__(column, source)
-        self._held, self._seed = table.held, table.options.seed
+        self._held, self._options = table.held, table.options
 
     @cached_property
     def profile(self) -> tuple[NDArray[np.uint8], Floats]:
         """Each row's bin, once any condition is taken out, and a typical value in each bin."""
         ranked: Ranked = self
         if self._held:
-            ranked = Ranked(Column("", _residuals(self, self._held), False))
-        bins = (ranked.middles * BINS).astype(np.intp)
+            question = Question([self.column], [], self._held, [])
+            left = _core.ranks_given(question, self._options.runner())
+            ranked = Ranked(Column("", left.astype(float), False))
+        bins = (ranked.middles * _BINS).astype(np.intp)
         if not len(bins):
-            return ranked.bins(BINS), np.zeros(BINS)
-        first, last = (np.searchsorted(bins, np.arange(BINS), side) for side in ("left", "right"))
+            return ranked.bins(_BINS), np.zeros(_BINS)
+        first, last = (np.searchsorted(bins, np.arange(_BINS), side) for side in ("left", "right"))
         values = ranked.distinct[np.minimum((first + last) // 2, len(bins) - 1)].astype(float)
-        return ranked.bins(BINS), np.clip(values, -1e307, 1e307)
+        return ranked.bins(_BINS), np.clip(values, -1e307, 1e307)
 
     @cached_property
     def places(self) -> NDArray[np.float32]:
@@ -76,7 +79,7 @@ class _Side(Ranked):
         """Some rows whose value recurs; for each another with that value, and one with the next."""
         if not self.has_many_values or (self.counts > 1).sum() <= FEW_VALUES:
             return None
-        rng = np.random.default_rng(self._seed)
+        rng = np.random.default_rng(self._options.seed)
         # In the least type that holds them, the levels sort by radix.
         order = np.argsort(self.levels.astype(np.min_scalar_type(len(self.counts))), kind="stable")
         tied = np.flatnonzero(np.repeat(self.counts > 1, self.counts))
@@ -123,7 +126,7 @@ class _Table:
         self._sides: dict[int, _Side] = {}
         self._policy = options.nan_policy
         self.options = replace(options, nan_policy="omit") if self._policy == "auto" else options
-        self.held = [Ranked(column) for column in self._question.given]
+        self.held = self._question.given
 
     def pair(self, x: int, y: int) -> _Pair:
         y += len(self._question.x) * bool(self._question.y)
@@ -161,10 +164,10 @@ class _Table:
         if len(rest := np.flatnonzero(names == "")):
             profiles = [(pairs[at][0].profile, pairs[at][1].profile) for at in rest]
             tables = np.array(
-                [cross_table(x[0], y[0], BINS, self._question.weights) for x, y in profiles], float
+                [cross_table(x[0], y[0], _BINS, self._question.weights) for x, y in profiles], float
             )
-            values = (np.array([pair[side][1] for pair in profiles]) for side in (0, 1))
-            names[rest] = trends(tables[:, :BINS, :BINS], *values)
+            values = np.array([[x[1], y[1]] for x, y in profiles])
+            names[rest] = _core.trends(tables[:, :_BINS, :_BINS], values, self.options.runner())
         return names, plain
 
     def _answers(self, asked: Iterable[tuple[Any, Question]]) -> tuple[Any, Floats, Floats]:
@@ -208,7 +211,8 @@ class _Table:
     def _coarse(self, x: _Side, y: _Side, nats: float) -> Question | None:
         if not (x.recurs_with(y) or y.recurs_with(x)):
             return None
-        if not self.held and 2 * _counted(x, y) > nats:
+        counts = cross_table(x.coarse_bins, y.coarse_bins, _COARSE_BINS)[:-1, :-1]
+        if not self.held and 2 * _core.least_information(counts.astype(float)) > nats:
             return None
         is_kept = x.present & y.present
         if (rows := is_kept.sum()) > _COARSE_ROWS:
@@ -227,36 +231,3 @@ class _Table:
             return True
         x, y = (_Side(column, None, self) for column in distinct.x + distinct.y)
         return x.recurs_with(y) or y.recurs_with(x)
-
-
-def _counted(x: _Side, y: _Side) -> float:
-    """The plug-in information of the coarse bins, less twice Miller's bias: a rough lower bound."""
-    counts = cross_table(x.coarse_bins, y.coarse_bins, _COARSE_BINS)[:-1, :-1]
-    across, down, n = counts.sum(axis=1), counts.sum(axis=0), max(counts.sum(), 1)
-    i, j = counts.nonzero()
-    nats = (counts[i, j] * np.log(counts[i, j] * n / (across[i] * down[j]))).sum()
-    return float(nats - (np.count_nonzero(across) - 1) * (np.count_nonzero(down) - 1)) / n
-
-
-def _residuals(column: Ranked, held: list[Ranked]) -> Floats:
-    """Mid-ranks less their means by the labels held fixed, and less an additive fit to the rest."""
-    smooth = [each for each in held if each.has_many_values]
-    rows = np.logical_and.reduce([each.present for each in (column, *smooth)])
-    terms = [column.shares()[rows]]
-    for each in smooth:
-        shares = each.shares()[rows]
-        terms += [shares, *(np.cos(np.pi * order * shares) for order in range(1, _COSINES + 1))]
-    strata = np.zeros(rows.sum(), np.int64)
-    for each in held:
-        if not each.has_many_values:
-            joined = strata * (len(each.counts) + 1) + each.levels[rows]
-            strata = np.unique(joined, return_inverse=True)[1]
-    sizes = np.bincount(strata)
-    own, *others = (term - (np.bincount(strata, term) / sizes)[strata] for term in terms)
-    while others:  # Gram and Schmidt's method
-        axis = others.pop()
-        if (length := (axis**2).sum()) > 1e-9:
-            own, *others = (term - (term * axis).sum() / length * axis for term in (own, *others))
-    residuals = np.full(len(rows), np.nan)
-    residuals[rows] = own
-    return residuals
