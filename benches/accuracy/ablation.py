@@ -28,10 +28,9 @@ HEURISTICS = {
     "targets": {
         "network": "the perceptron",
     },
-    "wide targets": {
-        "partial_squares": "partial least squares",
-    },
     "unusual targets": {
+        "partial_squares": "partial least squares",
+        "tables": "tables of counts",
         "mixture": "the mixture density network",
     },
     "sides": {
@@ -46,9 +45,6 @@ HEURISTICS = {
     },
     "conditions": {
         "values": "the scales of values and logarithms",
-    },
-    "strata": {
-        "tables": "tables of counts",
     },
 }
 

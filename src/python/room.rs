@@ -87,7 +87,7 @@ impl Size {
     /// For a model on all the columns. Its tables of terms and of their products have caps.
     fn model(self) -> Need {
         let (cells, width) = (self.rows * self.columns, self.width());
-        let terms = (200.0 * self.rows * width).min(200.0 * MB);
+        let terms = (self.rows * (180.0 * width.min(128.0) + 20.0 * width)).min(200.0 * MB);
         let products = 2000.0 * width.min(64.0).powi(2) + 50.0 * self.factors().min(1024.0).powi(2);
         let fit = 2.0 * MB + 1200.0 * self.rows + terms + products;
         self.ranks() + Need::shared(20.0 * self.values + 14.0 * cells) + Need::each(fit)

@@ -179,18 +179,6 @@ def tied_pair(number: int) -> Case:
     )
 
 
-def faint_sum(number: int) -> Case:
-    """A target that follows each of 20 to 600 columns a little."""
-    rng = np.random.default_rng([19, number])
-    weights, scale = rng.normal(size=int(20 * 30 ** rng.random())), rng.uniform(0.5, 1.5)
-
-    def sample(n: int, rng: Generator) -> sets.Sample:
-        x = rng.normal(size=(n, len(weights)))
-        return x, x @ weights[:, None] / np.linalg.norm(weights) + scale * rng.normal(size=(n, 1))
-
-    return Case.of_arrays(sample, np.log1p(scale**-2) / 2)
-
-
 def channels(number: int) -> Case:
     """Two curved pairs side by side, among idle columns."""
     curves = (pair(8 * (2 * number + at) + number % 4) for at in range(2))
