@@ -3,7 +3,7 @@
 //! The game's residuals and the score test of selection answer for most players. Two kinds need the
 //! full model. If the others predict a player along curves, it may only be mending the game's fit of
 //! them, so it gets the conditional test with its allowance, and the cap on what can be shown. And if
-//! the game lacks much of the total, it can't measure a part either.
+//! the game lacks much of the total, it can't measure a part either, and the conditional estimate does.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -12,7 +12,7 @@ use super::cast::Study;
 use super::game::Told;
 use crate::data::{Column, Sample, distinct};
 use crate::estimate::Settings;
-use crate::estimate::scores::Scores;
+use crate::estimate::information::Route;
 use crate::explain::select::Residuals;
 use crate::inference::independence;
 use crate::inference::min_p::Resamples;
@@ -43,18 +43,17 @@ struct Judge<'a> {
     settings: &'a Settings,
     /// What the game leaves with all the players.
     left: Residuals<'a>,
-    /// The full model of the target, if the game can't be trusted.
-    full: Option<Arc<Adjusted>>,
+    /// Whether the game can't be trusted to measure a part, nor even to see one.
+    is_lacking: bool,
     is_blind: bool,
     copied: Vec<bool>,
 }
 
 /// For each player of a game that has this `lack`, as a share of the total.
 pub fn uniques(study: &Study, lack: f64, settings: &Settings) -> Vec<Unique> {
-    let all = with_others(study, Vec::new(), |_| true);
     let judge = Judge {
         left: residuals(study, &study.full, &study.full.used),
-        full: (lack > TOLERANCE).then(|| adjusted(&all.y[0], &all, settings)),
+        is_lacking: lack > TOLERANCE,
         is_blind: lack > BLIND,
         copied: copied(study),
         study,
@@ -103,7 +102,6 @@ impl Judge<'_> {
 
         let seats = BTreeSet::from_iter(known.iter().flat_map(|&at| study.cast.owners[at]));
         let is_known = |other| seats.iter().any(|&seat| study.cast.seats[seat].contains(&other));
-        let sample = with_others(study, columns.clone(), |other| other != player);
         let near =
             with_others(study, columns, |other| other != player && (is_hidden || is_known(other)));
         // A memory of its own is let go with the condition, which no other player shares.
@@ -114,17 +112,16 @@ impl Judge<'_> {
         if pvalue > LEVEL && !is_hidden {
             return Unique { pvalue, ..Unique::default() };
         }
-        let mut part = self.full.as_ref().map_or(seen, |full| {
-            let rest = adjusted(&sample.y[0], &sample, settings);
-            let stages =
-                [0, 1].map(|at| difference(&full.models[at].scores, &rest.models[at].scores));
-            let noise = study.folds.variance(&stages[0]);
-            Scores::new(study.folds.clone(), stages, noise, true).estimate().clipped()
-        });
-        if let ([x], true) = (&near.x[..], is_curved) {
-            let caps = [x, &near.y[0]].map(|side| adjusted(side, &near, settings).most_to_tell());
-            part = part.min(caps[0]).min(caps[1]);
-        }
+        let part = match &near.x[..] {
+            _ if self.is_lacking => Route::new(near.reduced(), settings)
+                .estimates(settings)
+                .map_or(seen, |found| found[0].clipped()),
+            [x] if is_curved => [x, &near.y[0]]
+                .map(|side| adjusted(side, &near, settings).most_to_tell())
+                .into_iter()
+                .fold(seen, f64::min),
+            _ => seen,
+        };
         Unique { part, pvalue, missed: (part - seen).max(0.0) }
     }
 }
