@@ -166,6 +166,19 @@ def test_progress(table, capsys):
     assert not shown.out
 
 
+@pytest.mark.parametrize("is_conditional", [False, True])
+def test_a_single_estimate_reports_its_fits_as_it_goes(is_conditional):
+    def stop(done, total):
+        if done:
+            raise LookupError(done < total)
+
+    x, *z, noise = np.random.default_rng(0).normal(size=(5, 400_000))
+    y, z = np.abs(x * z[0] + z[1]) + noise, np.column_stack(z)
+    sides = {"x": x, "given": z} if is_conditional else {"x": z}
+    with pytest.raises(LookupError, match="True"):
+        regomi.mutual_info(y=y, **sides, progress=stop)
+
+
 @pytest.mark.parametrize("keyword", ["progress", "executor"])
 def test_a_wrong_type_is_named(table, keyword):
     with pytest.raises(TypeError, match=keyword):

@@ -12,6 +12,7 @@
 //! The last two are fitted only if a score test finds that the first has left something.
 
 use super::scores::Scores;
+use super::settings::Fitting;
 use crate::data::{Column, Sample, distinct};
 use crate::learn::{Adjusted, Conditioned, EVIDENCE, Feature, Model, Plan, Residual, weighed};
 use crate::runtime::task::{self, checkpoint};
@@ -40,6 +41,8 @@ pub struct Link<'a> {
     straight: Vec<Straight>,
     /// The p-values of what it has left: of anything, and of what changes with the condition.
     left: [f64; 2],
+    /// Two steps are for the sides, four for the richer ways, and two for the fits on half of the rows.
+    fitting: Fitting,
 }
 
 struct Straight {
@@ -56,8 +59,10 @@ impl<'a> Link<'a> {
     pub fn new(sample: &'a Sample, settings: &Settings) -> Self {
         let Sample { x, y, .. } = sample;
         let adjusted = if x.len() <= MAX_ADJUSTED { &x[..] } else { &[] };
+        let fitting = settings.expect_fits(8);
         let conditioned = settings.fits.conditioned([y, adjusted], sample, false, settings.seed);
-        let mut link = Self { sample, conditioned, straight: Vec::new(), left: [0.0; 2] };
+        fitting.done(2);
+        let mut link = Self { sample, conditioned, straight: Vec::new(), left: [0.0; 2], fitting };
         link.straight = task::each(1 + usize::from(x.len() == 1), |side| link.correlated(side, 0));
         if !adjusted.is_empty() {
             link.left = link.test();
@@ -81,17 +86,19 @@ impl<'a> Link<'a> {
         };
         let mut ways = Vec::from_iter(self.straight.iter().enumerate().map(straight));
         let is_bent = self.left[0] < BENT || (0..count).any(|side| self.lacks_tables(side));
-        if is_bent {
-            let rich =
-                |at| if at < count { self.of_residuals(at) } else { self.of_column(at - count) };
-            // The other side would help a column's own model to learn an identifier's effects.
-            let kinds = if self.conditioned.strata().is_some() { 1 } else { 2 };
-            ways.extend(task::each(kinds * count, rich));
-        }
+        // The other side would help a column's own model to learn an identifier's effects.
+        let kinds = usize::from(is_bent) * if self.conditioned.strata().is_some() { 1 } else { 2 };
+        ways.extend(task::each(kinds * count, |at| {
+            let way = if at < count { self.of_residuals(at) } else { self.of_column(at - count) };
+            self.fitting.done(1);
+            way
+        }));
+        self.fitting.done(4 - kinds * count);
         let (weights, _) = weighed(folds, &Vec::from_iter(ways.iter().map(|way| &way.0[..])));
         let mut weights = weights.into_iter();
         ways.retain(|_| weights.next() > Some(LEAST_WEIGHT));
         let earlier = task::map(&ways, |way| way.1());
+        self.fitting.done(2);
         let now = Vec::from_iter(ways.into_iter().map(|way| way.0));
         let stack =
             |all: Vec<Vec<f32>>| weighed(folds, &Vec::from_iter(all.iter().map(|s| &s[..]))).1;

@@ -37,8 +37,12 @@ impl Scores {
     pub fn of_set(sample: &Sample, plan: &Plan, settings: &Settings) -> Self {
         let (features, folds) = (Feature::of_set(&sample.x), Folds::of(sample, settings.seed));
         let (features, y) = (&Vec::from_iter(&features), &sample.y[0]);
+        let fitting = settings.expect_fits(4);
+        fitting.done(1);
         let model = Model::fit(y, features, &folds, plan);
+        fitting.done(2);
         let stages = [model.scores.clone(), model.earlier(y, features, &folds).scores];
+        fitting.done(1);
         let noise = EVIDENCE.powi(2) * folds.design_effect(&stages[0]);
         Self::new(folds, stages, noise, model.is_intricate())
     }

@@ -7,6 +7,7 @@ use super::functional::Edges;
 use crate::data::{MIN_ROWS, NanPolicy};
 use crate::learn::Memory;
 use crate::runtime::error::{Limit, Result, ensure};
+use crate::runtime::task;
 
 /// The calibrated method's neighbours. Nearer ones add noise, and farther ones blur.
 pub const NEAR: usize = 3;
@@ -44,6 +45,17 @@ pub struct Settings {
     pub seed: u64,
     /// What the call has fitted so far. It saves time, and changes no result.
     pub fits: Arc<Memory>,
+    /// Whether the model's fits are the call's progress, as they are for a single estimate.
+    pub counted: bool,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Fitting(usize);
+
+impl Fitting {
+    pub fn done(self, steps: usize) {
+        task::advance(self.0 * steps);
+    }
 }
 
 impl Default for Settings {
@@ -59,11 +71,19 @@ impl Default for Settings {
             nan_policy: NanPolicy::Auto,
             seed: 0,
             fits: Arc::default(),
+            counted: false,
         }
     }
 }
 
 impl Settings {
+    /// Announces so many steps of fitting, and gives the means to count some of them as done.
+    pub fn expect_fits(&self, steps: usize) -> Fitting {
+        let each = usize::from(self.counted);
+        task::expect(each * steps);
+        Fitting(each)
+    }
+
     /// Refuses choices that have no meaning together.
     pub fn checked(mut self) -> Result<Self> {
         // Typing the default changes nothing.

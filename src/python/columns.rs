@@ -152,7 +152,7 @@ impl Options {
             clip: self.clip,
             nan_policy: named(&self.nan_policy, &policies)?,
             seed: self.seed,
-            fits: Default::default(),
+            ..Settings::default()
         }
         .checked()
     }

@@ -96,7 +96,7 @@ fn independence_test<'py>(
     options: Options,
     runner: Runner,
 ) -> PyResult<(Measures, Bound<'py, PyArray1<f64>>)> {
-    let settings = options.settings()?;
+    let settings = Settings { counted: !is_batch, ..options.settings()? };
     let (resamples, orders) = (Resamples { count, counted: !is_batch }, settings.orders.len());
     let need = need_of(&questions, orders, |sizes| sizes.test(count, &settings));
     let found = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
@@ -119,7 +119,7 @@ fn confidence_interval<'py>(
     options: Options,
     runner: Runner,
 ) -> PyResult<Vec<Measures>> {
-    let settings = options.settings()?;
+    let settings = Settings { counted: !is_batch, ..options.settings()? };
     let (splits, orders) = (Resamples { count, counted: !is_batch }, settings.orders.len());
     let need = need_of(&questions, 3 * orders, |sizes| sizes.test(count, &settings));
     let found = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {

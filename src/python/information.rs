@@ -9,6 +9,7 @@ use super::columns::{ColumnArg, Options, Unranked, size};
 use super::convert::{Runner, copy_each, listed};
 use super::room::Sizes;
 use crate::data::{self, Counts};
+use crate::estimate::Settings;
 use crate::estimate::entropy::{differential, discrete};
 use crate::estimate::{information, table};
 
@@ -43,7 +44,7 @@ fn mutual_info<'py>(
     options: Options,
     runner: Runner,
 ) -> PyResult<Measures> {
-    let settings = options.settings()?;
+    let settings = Settings { counted: !is_batch, ..options.settings()? };
     let orders = settings.orders.len();
     let need = need_of(&questions, orders, |sizes| sizes.estimate(&settings));
     let measures = each(py, copies(&questions)?, is_batch, &runner, need, move |copied| {
