@@ -12,10 +12,12 @@ from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra.numpy import arrays
 from scipy import sparse, stats
+from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.model_selection import cross_val_score
 
 import regomi
 from cases import explain
-from cases.real import penguins_file
+from cases.real import penguins_file, rdataset
 
 N = 2_000
 # An estimate has a spread of at most 1 / sqrt(n), and this is three of those.
@@ -71,6 +73,23 @@ def test_a_column_that_is_computed_from_the_others_has_no_unique_part(rng):
     found = rows(np.c_[a, b, np.maximum(a, b)], 2 * np.maximum(a, b) + error)
     assert found.index[0] == 2
     assert found.unique[2] < 0.02
+
+
+def test_a_column_that_acts_through_a_rule_has_the_unique_part_that_boosting_shows():
+    table = rdataset("modeldata", "mlc_churn")
+    y, X = (
+        table.pop("churn"),
+        table.replace({"yes": 1, "no": 0}).drop(columns=["state", "area_code"]),
+    )
+    model = HistGradientBoostingClassifier(max_iter=60, max_depth=6, random_state=0)
+    with_it, without = (
+        cross_val_score(model, each.astype(float), y, cv=3, scoring="neg_log_loss").mean()
+        for each in (X, X.drop(columns="total_intl_calls"))
+    )
+    found = rows(table, y).unique["total_intl_calls"]
+    # An estimate of I nats has a variance of 2 I / n at most.
+    part = with_it - without
+    assert found == pytest.approx(part, abs=3 * np.sqrt(2 * part / len(y)))
 
 
 def test_a_set_is_one_player_and_what_is_given_is_always_known(rng):

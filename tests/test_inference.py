@@ -38,6 +38,15 @@ def test_a_common_cause_raises_few_alarms(cause):
     assert_rare(pvalues(dependence.COMMON_CAUSES[cause], 500, 30) <= 0.05)
 
 
+def test_a_cause_of_ten_columns_that_is_only_half_learned_is_mostly_allowed_for():
+    def draw(rng, n):
+        z = rng.normal(size=(n, 10))
+        return *(z.max(axis=1) + 0.3 * rng.normal(size=(2, n))), z
+
+    # No test holds its level on every cause. The worst that is accepted is one alarm in four.
+    assert_rare(pvalues(draw, 500, 40, n_resamples=0) <= 0.05, level=0.25)
+
+
 @pytest.mark.parametrize("n_resamples", [0, 39])
 def test_a_sum_of_heavy_tailed_causes_keeps_the_level(n_resamples):
     def found(rng):

@@ -229,6 +229,13 @@ def test_embeddings_count_each_factor_once(number):
     assert 0.85 * case.information - noise < found < case.information + noise
 
 
+def test_a_column_that_only_turns_a_link_between_two_sets_is_kept():
+    n = 4000
+    cause, switch, *idle, error = np.random.default_rng(1).normal(size=(6, n))
+    x, y = np.c_[cause, switch, idle[0]], np.c_[np.sign(switch) * cause + error / 2, *idle[1:]]
+    assert regomi.mutual_info(x, y) == pytest.approx(np.log(5) / 2, abs=4 * np.sqrt(2 / n))
+
+
 def test_a_few_links_are_found_among_more_columns_than_components():
     x, y = np.random.default_rng(1).normal(size=(2, 1000, 300))
     y[:, :2] += x[:, :2]

@@ -162,8 +162,8 @@ fn multiply_by<S: Simd, const HALVES: usize>(
                 at += strides[1];
             }
             for i in 0..4 {
-                for half in 0..HALVES {
-                    out[i].as_chunks_mut::<HALF>().0[first + half] = sums[i][half].into();
+                for (half, &sum) in sums[i].iter().enumerate() {
+                    out[i].as_chunks_mut::<HALF>().0[first + half] = sum.into();
                 }
             }
         }
