@@ -1,7 +1,7 @@
 //! What is done to several columns at once.
 
 use super::column::Column;
-use crate::runtime::task::checkpoint;
+use crate::runtime::task;
 
 /// The columns in key order, without constants, copies of each other, or copies of `known` ones.
 pub fn distinct(columns: &[Column], known: &[Column]) -> Vec<Column> {
@@ -15,9 +15,5 @@ pub fn distinct(columns: &[Column], known: &[Column]) -> Vec<Column> {
 
 /// [`Column::select`] of each column.
 pub fn select(columns: &[Column], rows: &[u32]) -> Vec<Column> {
-    let select = |column: &Column| {
-        checkpoint();
-        column.select(rows)
-    };
-    columns.iter().map(select).collect()
+    task::map(columns, |column| column.select(rows))
 }

@@ -13,9 +13,9 @@ const LEFT: f64 = 1.8;
 /// The standard deviation of what is left to learn, over its estimate.
 const DOUBT: f64 = 0.5;
 /// That of the nats, summed over the rows, which a link can have and not be found.
-const UNSEEN: f64 = 8.0;
+const UNSEEN: f64 = 27.0;
 /// A rich model may stall. The share that it then misses has this variance, times the rows.
-const PLATEAU: f64 = 4.0;
+const PLATEAU: f64 = 6.0;
 
 pub struct Scores {
     pub folds: Folds,

@@ -98,9 +98,12 @@ impl Study<'_> {
     }
 
     /// The columns of the seated players that are `wanted`.
-    pub fn columns(&self, sample: &Sample, wanted: impl Fn(usize) -> bool) -> Vec<Column> {
+    pub fn columns(&self, wanted: impl Fn(usize) -> bool) -> Vec<Column> {
         let players = self.cast.seats.iter().flatten().filter(|&&player| wanted(player));
-        players.flat_map(|&player| &self.players[player]).map(|&at| sample.x[at].clone()).collect()
+        players
+            .flat_map(|&player| &self.players[player])
+            .map(|&at| self.sample.x[at].clone())
+            .collect()
     }
 
     pub fn scores(&self, scores: Vec<f32>) -> Scores {

@@ -53,14 +53,16 @@ pub fn importance(
     let folds = &Folds::of(sample, settings.seed);
     let cast = &Cast::new(sample, players, folds);
     let splits = [false, true].map(|by_level| Part::split(&sample.y[0], folds, by_level));
-    let game = best_game(&splits, &cast.features, folds);
-    let study = &Study { full: game.tell(&|_| true), sample, players, folds, cast, game };
-    task::advance(1);
-    let total = match study.columns(&whole, |_| true) {
-        x if x.is_empty() => 0.0,
-        x => information::of_sample(&Sample { x, ..whole.clone() }, settings)?.information[0],
+    let seated = cast.seats.iter().flatten().flat_map(|&player| &players[player]);
+    let total = || match Vec::from_iter(seated.map(|&at| whole.x[at].clone())) {
+        x if x.is_empty() => Ok(0.0),
+        x => information::of_sample(&Sample { x, ..whole.clone() }, settings)
+            .map(|found| found.information[0]),
     };
-    task::advance(1);
+    let (game, total) = rayon::join(|| best_game(&splits, &cast.features, folds), total);
+    let (full, total) = (game.tell(&|_| true), total?);
+    let study = &Study { full, sample, players, folds, cast, game };
+    task::advance(2);
 
     let (rough, count) = rough_shares(study, settings)?;
     let gap = total - sum(rough.iter().map(|own| own.0));
@@ -141,7 +143,7 @@ fn parts(study: &Study, players: &[usize], settings: &Settings) -> Result<Vec<f6
         return Ok(vec![1.0]);
     }
     let alone = |&player: &usize| {
-        let x = study.columns(study.sample, |other| other == player);
+        let x = study.columns(|other| other == player);
         let sample = Sample { x, given: Vec::new(), ..study.sample.clone() };
         Ok(information::of_sample(&sample, settings)?.information[0] + 1e-9)
     };

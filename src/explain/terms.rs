@@ -13,7 +13,7 @@ use crate::learn::{EVIDENCE, Feature, Folds, Model, Plan, strongest};
 use crate::runtime::random::{mix, some_rows};
 use crate::runtime::task::{self, checkpoint};
 use crate::stats::basis::{MAX_INDICATORS, Term};
-use crate::stats::linear::{add_scaled, dot, mean, product, standardized};
+use crate::stats::linear::{add_scaled, dot, dots, mean, product, standardized};
 use crate::stats::stepwise::Stepwise;
 
 // These bound the cost. More of any finds more, slowly.
@@ -326,9 +326,12 @@ impl<'a> Terms<'a> {
 
     fn gram(&self, at: usize) -> &[f64] {
         checkpoint();
-        self.entries[at].gram.get_or_init(|| {
+        // Made outside the cell, since a thread that waits for help may take up the same task.
+        self.entries[at].gram.get().unwrap_or_else(|| {
             let own = self.folds.weighted(self.entries[at].values.clone(), 0);
-            self.entries.iter().map(|other| dot(&own, &other.values)).collect()
+            let all = Vec::from_iter(self.entries.iter().map(|other| &other.values[..]));
+            let gram = dots(&own, &all);
+            self.entries[at].gram.get_or_init(|| gram)
         })
     }
 

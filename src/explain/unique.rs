@@ -140,7 +140,7 @@ fn residuals<'a>(study: &'a Study, told: &Told, known: &BTreeSet<usize>) -> Resi
 
 /// The sample of `x` against the target, given the players that are `held`.
 fn with_others(study: &Study, x: Vec<Column>, held: impl Fn(usize) -> bool) -> Sample {
-    let others = study.columns(study.sample, held);
+    let others = study.columns(held);
     let given = distinct(&[&others[..], &study.sample.given].concat(), &[]);
     Sample { x, given, ..study.sample.clone() }
 }

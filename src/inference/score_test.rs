@@ -26,7 +26,7 @@ use super::min_p::{self, Resamples};
 use crate::data::MISSING;
 use crate::estimate::value::garrote;
 use crate::runtime::random::stream;
-use crate::runtime::task::checkpoint;
+use crate::runtime::task::{self, checkpoint};
 use crate::stats::contingency::pearson;
 use crate::stats::linear::{dot, gather, product};
 use crate::stats::tail::{self, Component};
@@ -75,7 +75,7 @@ impl<'a> ScoreTest<'a> {
             let cubes = product(&squares, &values);
             [squares, cubes].map(|all| spans.iter().map(|span| mean(&all[span.clone()])).collect())
         };
-        let [x, mut y] = sides.map(|side| Vec::from_iter(side.functions.iter().map(|f| powers(f))));
+        let [x, mut y] = sides.map(|side| task::map(&side.functions, |f| powers(f)));
         let of_weights = blocks.roots.as_deref().map(powers);
         for [squares, cubes] in &mut y {
             for (at, (size, raised)) in sizes.iter().zip(&raised).enumerate() {

@@ -63,9 +63,11 @@ impl Target {
         let values = column.values().filter(|_| heuristic!("values"));
         let on = |scale| values.filter(|_| only.is_none_or(|only| only == scale));
         let (values, logs) = (on(Scale::Values), on(Scale::Logarithms).and_then(logarithms));
-        let others =
-            [values.map(|v| of(Scale::Values, v)), logs.map(|v| of(Scale::Logarithms, &v))];
-        [ranks].into_iter().chain(others.into_iter().flatten()).collect()
+        let (values, logs) = rayon::join(
+            || values.map(|values| of(Scale::Values, values)),
+            || logs.map(|logs| of(Scale::Logarithms, &logs)),
+        );
+        [ranks].into_iter().chain(values).chain(logs).collect()
     }
 
     fn of_ranks(column: &Column, masses: &[f64]) -> Self {

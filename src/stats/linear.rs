@@ -7,6 +7,8 @@ use crate::runtime::simd::{level, vectorized};
 const LANES: usize = 16;
 /// Single precision sums so many terms in a lane, and then hands them to double precision.
 const DEPTH: usize = 32;
+/// So many products are worth handing half of to another thread.
+const SHARED: usize = 1 << 18;
 
 /// The dot product, in a fixed order.
 pub fn dot(a: &[f32], b: &[f32]) -> f64 {
@@ -20,6 +22,11 @@ pub fn dot(a: &[f32], b: &[f32]) -> f64 {
 
 /// The dot product of `a` with each of `others`, which are no shorter. It reads `a` once for four.
 pub fn dots(a: &[f32], others: &[&[f32]]) -> Vec<f64> {
+    if others.len() >= 8 && a.len() * others.len() >= SHARED {
+        let (first, second) = others.split_at(others.len() / 8 * 4);
+        let (first, second) = rayon::join(|| dots(a, first), || dots(a, second));
+        return [first, second].concat();
+    }
     let ((blocks, rest), whole) = (others.as_chunks::<4>(), a.len() / LANES * LANES);
     let mut all = Vec::with_capacity(others.len());
     for &[b, c, d, e] in blocks {

@@ -11,7 +11,7 @@ use crate::inference::blocks::{Blocks, unequal_by};
 use crate::inference::expansion::{Expansion, Functions};
 use crate::inference::score_test::ScoreTest;
 use crate::learn::{Feature, Folds, Model, Residual};
-use crate::runtime::task::checkpoint;
+use crate::runtime::task::{self, checkpoint};
 use crate::runtime::tuning::tuned;
 use crate::stats::basis::{MAX_INDICATORS, Term};
 use crate::stats::linear::{dot, gather, product, scatter, standardized};
@@ -69,7 +69,7 @@ impl<'a> Residuals<'a> {
         let mut blocks = Blocks::new(blocks, sample.groups.as_ref(), sample.weights.as_deref());
         let terms = |of: fn(&Feature) -> Vec<Term>| {
             let all = known.iter().copied().chain(&fits);
-            all.flat_map(move |feature| of(feature).into_iter().map(|term| feature.basis.all(term)))
+            all.flat_map(move |own| task::map(&of(own), |&term| own.basis.all(term)))
         };
         blocks.know(terms(|feature| feature.linear.clone()), n / 2);
         let (trends, mut partners) = (blocks.known.clone(), partners(known));
@@ -91,7 +91,7 @@ impl<'a> Residuals<'a> {
         let firsts = self.target.functions[self.target.range(0)].iter().take(FACTORS);
         let times = |first: &Vec<f32>| {
             let first = scatter(first, rows, rows.len(), 0.0);
-            partners.iter().map(move |other| standardized(gather(&product(&first, other), rows)))
+            task::map(&partners, |other| standardized(gather(&product(&first, other), rows)))
         };
         Self { probes: firsts.flat_map(times).collect(), partners, ..self }
     }
@@ -287,7 +287,7 @@ pub fn trend(feature: &Feature) -> Vec<f32> {
 /// act only together are taken together; and the first few's other terms.
 fn partners(features: &[&Feature]) -> Vec<Vec<f32>> {
     checkpoint();
-    let mut partners: Vec<_> = features.iter().take(MAX_PARTNERS).map(|own| trend(own)).collect();
+    let mut partners = task::map_owned(features.iter().take(MAX_PARTNERS), |own| trend(own));
     let count = partners.len();
     for b in 1..count {
         for a in if b < ALL_PRODUCTS_AMONG { 0..b } else { b - 1..b } {
