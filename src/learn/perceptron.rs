@@ -397,7 +397,9 @@ mod tests {
             let mut out = [[0.0; WIDTH]; 8];
             multiply(&a, strides, &lines, &mut out);
             let plain = |i: usize, unit: usize| {
-                (0..8).map(|k| a[i * strides[0] + k * strides[1]] * lines[k][unit]).sum::<f32>()
+                (0..8).fold(0.0, |sum, k| {
+                    a[i * strides[0] + k * strides[1]].mul_add(lines[k][unit], sum)
+                })
             };
             assert!((0..8).all(|i| (0..WIDTH).all(|unit| out[i][unit] == plain(i, unit))));
         }

@@ -139,10 +139,15 @@ mod tests {
     use super::*;
 
     #[test]
-    fn the_dot_product_is_the_sum_of_squares_formula() {
-        for n in [0u32, 5, 32, 1000] {
-            let values: Vec<f32> = (1..=n).map(|value| value as f32).collect();
-            assert_eq!(dot(&values, &values), f64::from(n * (n + 1) * (2 * n + 1) / 6));
+    fn products_of_small_whole_numbers_are_exact_at_any_length() {
+        for n in [0, 5, 32, 1000, 40_003] {
+            let ramp = |period: u32| Vec::from_iter((0..n).map(|at| (at % period) as f32));
+            let sum =
+                |period: u32| f64::from((0..n).map(|at| (at % 23) * (at % period)).sum::<u32>());
+            let (own, others) = (ramp(23), Vec::from_iter((2..13).map(ramp)));
+            assert_eq!(dot(&own, &own), sum(23));
+            let found = dots(&own, &Vec::from_iter(others.iter().map(Vec::as_slice)));
+            assert_eq!(found, Vec::from_iter((2..13).map(sum)));
         }
     }
 }
