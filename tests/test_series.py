@@ -12,7 +12,7 @@ from scipy.signal import lfilter
 import regomi
 from cases import dependence, series
 from cases.series import echo
-from checks import assert_rare
+from checks import assert_mean, assert_rare
 from regomi._input.calendar import steps_of_index
 from regomi.series import lagged_info, network, transfer_entropy
 from strategies import bent, tables
@@ -56,11 +56,24 @@ def test_a_link_is_found_under_a_trend():
     assert transfer_entropy(x, y, lag=2, n_resamples=99).pvalue == 0.01
 
 
-def test_a_steep_trend_leaves_only_what_it_rises_within_an_epoch():
-    x, y = np.random.default_rng(0).normal(size=(2, 2_000)) + np.linspace(0, 100, 2_000)
-    assert regomi.mutual_info(x, y) > 2
-    # Over 32 rows it adds a variance of 0.21 to the noise's 1, and the estimate varies by 0.03.
-    assert lagged_info(x, y, 0, n_resamples=19).values[0] < np.log(1.21) / 2 + 2 * 0.03
+@pytest.mark.parametrize("rho", [0, 0.6])
+@pytest.mark.parametrize(("n", "slope"), [(300, 0.3), (1_000, 0.05), (5_000, 0.002)])
+def test_a_shared_trend_adds_nothing_to_a_lagged_value(n, slope, rho):
+    def value(rng):
+        x, y = rng.multivariate_normal([0, 0], [[1, rho], [rho, 1]], n).T + slope * np.arange(n)
+        return lagged_info(x, y, 0, n_resamples=0).values[0]
+
+    values = [value(rng) for rng in map(np.random.default_rng, range(8))]
+    assert_mean(values, -np.log(1 - rho**2) / 2, bias=10 / n)
+
+
+def test_a_steep_trend_on_a_short_record_makes_no_network():
+    def is_linked(rng):
+        table = rng.normal(size=(300, 3)) + 0.05 * np.arange(300)[:, None]
+        found = regomi.series.network(table, max_lag=2)
+        return np.any(found["source"] != found["target"])
+
+    assert_rare([is_linked(rng) for rng in map(np.random.default_rng, range(20))])
 
 
 def test_a_link_is_found_under_a_cycle():

@@ -1,7 +1,8 @@
 //! Time-delayed mutual information, I(x[t - lag]; y[t]), tested against [`Surrogates`].
 //!
-//! The estimate is thinned, and what surrogates still read is taken off. A series against itself
-//! keeps that baseline, since its cycles and trends are the memory that is asked about.
+//! The estimate is thinned, and what surrogates still read is taken off. Two series that both have
+//! a trend are measured without it. A series against itself keeps that baseline,
+//! since its cycles and trends are the memory that is asked about.
 
 use std::borrow::Cow;
 
@@ -62,6 +63,10 @@ pub fn lagged(
     let is_itself = distinct(x, y).is_empty() && distinct(y, x).is_empty();
 
     let (x_series, y_series) = rayon::join(|| Series::new(x), || Series::new(y));
+    // A shared trend ties the two at every lag, and more closely than any surrogate can imitate.
+    let detrended = (!is_itself && x_series.has_trend() && y_series.has_trend())
+        .then(|| [&x_series, &y_series].map(|series| series.detrended(timeline.steps())));
+    let [x, y] = detrended.as_ref().map_or([x, y], <[_; 2]>::each_ref);
     let (mut x_side, mut y_side) = rayon::join(|| x_series.steadied(), || y_series.steadied());
     let evoked = [(&mut x_side, &x_series), (&mut y_side, &y_series)].map(|(side, series)| {
         side.as_mut().map_or(0.0, |side| take_out_evoked(side, &series.times, timeline))

@@ -1,6 +1,8 @@
 //! The slow course of a series. Two series that each drift look related, and shifting one does not
 //! make up for it, since a shifted drift is another shape.
 
+use std::f64::consts::PI;
+
 use crate::data::{Column, MIN_ROWS, NormalScores, complete_rows, distinct, select};
 use crate::inference::blocks::Blocks;
 use crate::inference::expansion::{Expansion, Functions};
@@ -50,10 +52,20 @@ impl Series {
 
     /// Whether it drifts even given its last value, as a trend under noise does and a random walk
     /// does not.
+    ///
+    /// A steep trend would pass for memory, so the weight of the last value is measured without the
+    /// slow course. With m waves taken out, a random walk's falls short of 1 by π² (m + 1/2) / 2n on
+    /// average. That is added back ln(n) / 2 times, so that ever fewer walks pass for trends.
     pub fn has_trend(&self) -> bool {
-        let whitened = |values| {
-            let values = standardized(values);
-            [vec![0.0], innovations(&values[1..], &values)].concat()
+        let (Some(slow), n) = (self.slow(), self.times.len()) else { return false };
+        let (waves, n) = (WAVES.min(n / ROWS_PER_WAVE) as f64, n as f64);
+        let short = PI * PI * (waves + 0.5) / (2.0 * n) * n.ln() / 2.0;
+        let whitened = &|values: Vec<f32>| {
+            let (values, mut new) = (standardized(values), vec![0.0]);
+            let rest = slow.residuals(values.clone());
+            let weight = (dot(&rest[1..], &rest) / dot(&rest, &rest).max(1e-12) + short).min(1.0);
+            new.extend(values.windows(2).map(|pair| pair[1] - weight as f32 * pair[0]));
+            new
         };
         let mut drifting = self.columns.iter().filter(|(_, drift)| drift.is_some());
         drifting.any(|(column, _)| drift(column, &self.times, whitened).is_some())
@@ -64,11 +76,20 @@ impl Series {
         self.columns.iter().filter_map(|(_, drift)| *drift).fold(0.0, f64::max)
     }
 
-    /// The side that the columns make without their slow course, unless that leaves nothing.
-    pub fn steadied(&self) -> Option<Expansion> {
-        let rows = Blocks::whole(self.times.len());
-        let slow = self.drifts().then(|| shapes(&self.times, slow_shapes(self.times.len())));
-        let steadied = |(column, drift): &(Column, Option<f64>)| match &slow {
+    /// The columns at each of so many `steps`, less their slow course. Only the `times` mean anything.
+    pub fn detrended(&self, steps: usize) -> Vec<Column> {
+        let mut places = vec![0; steps];
+        self.times.iter().zip(0..).for_each(|(&time, place)| places[time as usize] = place);
+        select(&self.without(self.slow().as_ref()), &places)
+    }
+
+    fn slow(&self) -> Option<Span> {
+        self.drifts().then(|| shapes(&self.times, slow_shapes(self.times.len())))
+    }
+
+    /// The ranks of the numbers that drift, less their regression on the `slow` shapes.
+    fn without(&self, slow: Option<&Span>) -> Vec<Column> {
+        let steadied = |(column, drift): &(Column, Option<f64>)| match slow {
             Some(slow) if drift.is_some() && column.atoms().is_none() => {
                 let ranks = standardized(column.codes().iter().map(|&code| code as f32).collect());
                 // Rounded, so that a pure trend leaves nothing.
@@ -82,7 +103,13 @@ impl Series {
             }
             _ => column.clone(),
         };
-        let columns = distinct(&self.columns.iter().map(steadied).collect::<Vec<_>>(), &[]);
+        self.columns.iter().map(steadied).collect()
+    }
+
+    /// The side that the columns make without their slow course, unless that leaves nothing.
+    pub fn steadied(&self) -> Option<Expansion> {
+        let (rows, slow) = (Blocks::whole(self.times.len()), self.slow());
+        let columns = distinct(&self.without(slow.as_ref()), &[]);
         let expand = || {
             slow.as_ref().map_or_else(
                 || Expansion::plain(&columns, &rows, &[]),
@@ -146,7 +173,7 @@ pub fn memory(sides: [&Option<Expansion>; 2]) -> f64 {
 
 /// If a column drifts, in where it lies or in how far out, the share of the rest that is nearly as
 /// slow. That is large if few independent rows are left.
-fn drift(column: &Column, times: &[u32], filter: fn(Vec<f32>) -> Vec<f32>) -> Option<f64> {
+fn drift(column: &Column, times: &[u32], filter: impl Fn(Vec<f32>) -> Vec<f32>) -> Option<f64> {
     let (basis, len) = (Basis::new(column), times.len().div_ceil(STRETCHES));
     let middles: Vec<u32> = times.chunks_exact(len).map(|stretch| stretch[len / 2]).collect();
     let slow = slow_shapes(times.len());
