@@ -6,6 +6,7 @@ from its density. These laws were held out from all tuning. `tests/cases/familie
 
 from collections.abc import Callable, Iterable
 from functools import partial
+from itertools import product
 
 import numpy as np
 
@@ -46,15 +47,31 @@ def errors(family: str, numbers: Iterable[int], n: int) -> np.ndarray:
     return np.array([FAMILIES[family](number, n) for number in numbers])
 
 
+def intervals(numbers: range, n: int) -> list[object]:
+    found = []
+    for kind, number in product(("networks", "rules", "real covariates"), numbers):
+        case = families.against_target(kind, number)
+        _, low, high = regomi.confidence_interval(**case.sample(np.random.default_rng(number), n))
+        found.append([low <= case.information <= high, high - low])
+    covered, width = np.mean(found, axis=0)
+    return [f"{n:,}", len(found), f"{covered:.0%}", f"{width:.3f}"]
+
+
 def main() -> None:
     def row(family: str, numbers: range, n: int) -> list[str]:
         found = errors(family, numbers, n)
         return [family, f"{abs(found).mean():.3f}", f"{found.mean():+.3f}", f"{found.max():+.3f}"]
 
-    for n, count in ((2000, 16), (20_000, 6)):
-        numbers = range(families.HELD_OUT, families.HELD_OUT + count)
+    first = families.HELD_OUT
+    laws = {2000: range(first, first + 16), 20_000: range(first, first + 6)}
+    for n, numbers in laws.items():
         print_table(
-            f"Errors in nats, n = {n:,}, {count} laws of each family",
+            f"Errors in nats, n = {n:,}, {len(numbers)} laws of each family",
             ["family", "mean absolute", "mean", "highest"],
             (row(family, numbers, n) for family in FAMILIES),
         )
+    print_table(
+        "95% intervals for a table against a target",
+        ["rows", "laws", "covered", "mean width"],
+        (intervals(numbers, n) for n, numbers in laws.items()),
+    )
