@@ -16,7 +16,7 @@ use crate::graph::plane::{Plane, Surroundings};
 use crate::runtime::error::Result;
 use crate::runtime::random::Stream;
 use crate::runtime::tuning::{heuristic, tuned};
-use crate::stats::linear::dot;
+use crate::stats::linear::pair_dot;
 
 /// With fewer rows every point is at an edge, and with more the loss is a few thousandths of a nat.
 const ROWS: RangeInclusive<usize> = 50..=1_000_000;
@@ -92,7 +92,7 @@ fn simulate(n: usize, samples: usize) -> Result<[f64; 5]> {
         let x = NormalScores::new(n).by_rank;
         let mut y = x.to_vec();
         y.shuffle(rng);
-        let rho = (dot(&x, &y) / dot(&x, &x)) as f32;
+        let rho = (pair_dot(&x, &y) / pair_dot(&x, &x)) as f32;
         let whitened = |(x, y): (&f32, f32)| (y - rho * x) / (1.0 - rho * rho).sqrt();
         let seen = Plane::new(x.clone(), x.iter().zip(y).map(whitened).collect()).surroundings();
         Ok(seen.map_or(vec![f64::NAN; 3], |s| {

@@ -23,7 +23,7 @@ use crate::runtime::error::Result;
 use crate::runtime::random::Stream;
 use crate::runtime::simd::vectorized;
 use crate::runtime::tuning::{heuristic, tuned};
-use crate::stats::linear::dot;
+use crate::stats::linear::pair_dot;
 use crate::stats::whiten::{Spectrum, square, stretch};
 
 /// A null's variance falls as 1 / n, so it is simulated on no more rows than this.
@@ -165,7 +165,7 @@ impl Statistic {
                     },
                 );
                 let shared = offsets(&|row| f64::from(x[row] * x[row] + y[row] * y[row]));
-                let rho = (dot(x, &y) / (n as f64 * scores.variance)).clamp(-1.0, 1.0);
+                let rho = (pair_dot(x, &y) / (n as f64 * scores.variance)).clamp(-1.0, 1.0);
                 // The same distances as on the principal axes, by a shear that leaves x sorted.
                 let [along, across] =
                     [1.0 + rho, 1.0 - rho].map(|v| stretch(v * scores.variance).powi(2));

@@ -70,6 +70,44 @@ fn few_products(a: &[f32], b: &[f32]) -> f64 {
     a.iter().zip(b).map(|(a, b)| f64::from(a * b)).sum()
 }
 
+/// The dot product behind a pair's estimate. It is slower than [`dot`] on short lists, but its order
+/// of summing is fixed, since a pair gives the same bits in every release.
+pub fn pair_dot(a: &[f32], b: &[f32]) -> f64 {
+    const LANES: usize = 32;
+    vectorized(
+        #[inline(always)]
+        || {
+            let ((a, a_rest), (b, b_rest)) = (a.as_chunks::<LANES>(), b.as_chunks::<LANES>());
+            let mut wide = [0.0f64; LANES];
+            for (a, b) in a.chunks(16).zip(b.chunks(16)) {
+                let mut lanes = [0.0f32; LANES];
+                for (a, b) in a.iter().zip(b) {
+                    for lane in 0..LANES {
+                        lanes[lane] += a[lane] * b[lane];
+                    }
+                }
+                for lane in 0..LANES {
+                    wide[lane] += f64::from(lanes[lane]);
+                }
+            }
+            let [mut a, mut b] = [[0.0; LANES]; 2];
+            a[..a_rest.len()].copy_from_slice(a_rest);
+            b[..b_rest.len()].copy_from_slice(b_rest);
+            for lane in 0..LANES {
+                wide[lane] += f64::from(a[lane] * b[lane]);
+            }
+            let mut width = LANES;
+            while width > 1 {
+                width /= 2;
+                for lane in 0..width {
+                    wide[lane] += wide[lane + width];
+                }
+            }
+            wide[0]
+        },
+    )
+}
+
 /// Adds `factor` times `other` to `values`.
 pub fn add_scaled(values: &mut [f32], factor: f32, other: &[f32]) {
     vectorized(
@@ -145,7 +183,7 @@ mod tests {
             let sum =
                 |period: u32| f64::from((0..n).map(|at| (at % 23) * (at % period)).sum::<u32>());
             let (own, others) = (ramp(23), Vec::from_iter((2..13).map(ramp)));
-            assert_eq!(dot(&own, &own), sum(23));
+            assert_eq!([dot(&own, &own), pair_dot(&own, &own)], [sum(23); 2]);
             let found = dots(&own, &Vec::from_iter(others.iter().map(Vec::as_slice)));
             assert_eq!(found, Vec::from_iter((2..13).map(sum)));
         }

@@ -8,7 +8,7 @@ use crate::estimate::gaussian::Chance;
 use crate::estimate::{Order, spacings};
 use crate::runtime::batched::{batched, take_places};
 use crate::stats::contingency::Cell;
-use crate::stats::linear::{dot, gather};
+use crate::stats::linear::{gather, pair_dot};
 
 pub struct Joint<'a> {
     pub margins: [&'a Margin; 2],
@@ -133,7 +133,7 @@ impl<'a> Joint<'a> {
             let at_atoms: f64 =
                 atoms.iter().zip(&sums[0][1..]).map(|(&a, b)| f64::from(a) * b).sum();
             let product =
-                at_atoms + dot(ranks, &gather(&other.by_slot, &self.partners[..ranks.len()]));
+                at_atoms + pair_dot(ranks, &gather(&other.by_slot, &self.partners[..ranks.len()]));
             let chance = Chance::new(x.column.len(), [1]).scaled(own.share * other.share);
             explained((product / own.untied_squares).powi(2), chance)
         });
