@@ -147,11 +147,15 @@ impl<'a> ScoreTest<'a> {
         // With groups or weights the z-scores may be correlated, and their sum has no closed form.
         let has_sum = trends > 1 && self.blocks.are_exchangeable();
         let (mut components, mut sum, mut freedom) = (Vec::new(), 0.0, 0.0);
-        let x_squares = Vec::from_iter(x.functions.iter().map(|a| product(a, a)));
-        for (a, b, [i, j]) in self.pairs() {
+        let pairs = Vec::from_iter(self.pairs());
+        let deviates = task::map_owned(pairs.chunk_by(|p, q| p.0 == q.0), |run| {
             checkpoint();
-            let (z, is_trend) =
-                (self.deviate(a, b, &x_squares[a]) * self.trust[a].sqrt(), i + j == 0);
+            let own = &x.functions[run[0].0];
+            let squares = product(own, own);
+            Vec::from_iter(run.iter().map(|&(a, b, _)| self.deviate(a, b, &squares)))
+        });
+        for (&(a, _, [i, j]), z) in pairs.iter().zip(deviates.concat()) {
+            let (z, is_trend) = (z * self.trust[a].sqrt(), i + j == 0);
             let share = if is_trend && has_sum { 0.4 } else { 1.0 };
             let weight = share * WEIGHTS[i][j] / (x.count(i) * y.count(j)) as f64;
             components.push(Component { weight, surprise: tail::two_sided(z) });

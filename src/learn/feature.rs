@@ -37,7 +37,11 @@ pub struct Bins {
 impl Feature {
     /// For a complete column that is not constant.
     pub fn new(column: &Column) -> Self {
-        let basis = Basis::new(column);
+        Self::of_basis(Basis::new(column))
+    }
+
+    fn of_basis(basis: Basis) -> Self {
+        let column = &basis.column;
         let is_atom =
             |level: u32| ATOM_PART * basis.counts[level as usize] as usize >= column.len();
         let atoms = match basis.bends() && column.has_ties() {
@@ -53,7 +57,7 @@ impl Feature {
     }
 
     pub fn of_columns(columns: &[Column]) -> Vec<Self> {
-        task::map(columns, Self::new)
+        task::map_owned(Basis::of_columns(columns), Self::of_basis)
     }
 
     /// The features of a set: one for each column, and then those that are made of them. Clumps of

@@ -7,10 +7,12 @@
 
 use std::cmp::Reverse;
 use std::f32::consts::PI;
+use std::sync::Arc;
 
 use super::linear::{gather, product};
 use crate::data::{Column, NormalScores};
 use crate::runtime::simd::vectorized;
+use crate::runtime::task;
 
 /// Only a column's commonest levels have indicators.
 pub const MAX_INDICATORS: usize = 16;
@@ -29,10 +31,10 @@ pub enum Term {
 #[derive(Debug, Clone)]
 pub struct Basis {
     pub column: Column,
-    pub counts: Vec<u32>,
+    pub counts: Arc<Vec<u32>>,
     /// For each level, its mean normal score, and u. A gap has those of the median.
-    scores: Vec<f32>,
-    shares: Vec<f32>,
+    scores: Arc<Vec<f32>>,
+    shares: Arc<Vec<f32>>,
     /// Its [`standard_values`], or none.
     values: Vec<f32>,
 }
@@ -51,8 +53,24 @@ impl Basis {
             scores.insert(level, 0.0);
             shares.insert(level, 0.5);
         }
-        let values = column.values().map(standard_values).unwrap_or_default();
-        Self { column: column.clone(), counts, scores, shares, values }
+        Self::of_tables(column, counts.into(), [scores, shares].map(Arc::new))
+    }
+
+    /// For complete columns of one length. Those without ties share their tables by level.
+    pub fn of_columns(columns: &[Column]) -> Vec<Self> {
+        let is_untied = |column: &Column| !column.has_ties() && column.gap().is_none();
+        let first = columns.iter().find(|column| is_untied(column)).map(Self::new);
+        task::map(columns, |column| match first.as_ref().filter(|_| is_untied(column)) {
+            Some(Self { counts, scores, shares, .. }) => {
+                Self::of_tables(column, Arc::clone(counts), [scores, shares].map(Arc::clone))
+            }
+            None => Self::new(column),
+        })
+    }
+
+    fn of_tables(column: &Column, counts: Arc<Vec<u32>>, tables: [Arc<Vec<f32>>; 2]) -> Self {
+        let ([scores, shares], values) = (tables, column.values().map(standard_values));
+        Self { column: column.clone(), counts, scores, shares, values: values.unwrap_or_default() }
     }
 
     pub fn has_values(&self) -> bool {
