@@ -77,10 +77,8 @@ def test_a_column_that_is_computed_from_the_others_has_no_unique_part(rng):
 
 def test_a_column_that_acts_through_a_rule_has_the_unique_part_that_boosting_shows():
     table = rdataset("modeldata", "mlc_churn")
-    y, X = (
-        table.pop("churn"),
-        table.replace({"yes": 1, "no": 0}).drop(columns=["state", "area_code"]),
-    )
+    y = table.pop("churn")
+    X = pd.get_dummies(table.drop(columns=["state", "area_code"]), drop_first=True)
     model = HistGradientBoostingClassifier(max_iter=60, max_depth=6, random_state=0)
     with_it, without = (
         cross_val_score(model, each.astype(float), y, cv=3, scoring="neg_log_loss").mean()

@@ -12,7 +12,7 @@ use crate::stats::linear::difference;
 const LEFT: f64 = 1.8;
 /// The standard deviation of what is left to learn, over its estimate.
 const DOUBT: f64 = 0.5;
-/// That of the nats, summed over the rows, which a link can have and not be found.
+/// That of the nats, summed over the rows, which a link of any form can have and not be found.
 const UNSEEN: f64 = 27.0;
 /// A rich model may stall. The share that it then misses has this variance, times the rows.
 const PLATEAU: f64 = 6.0;
@@ -25,12 +25,14 @@ pub struct Scores {
     pub noise: f64,
     /// The most that the model can vouch for.
     pub cap: f64,
+    /// The scale of the nats that the search for a link may have missed.
+    pub unseen: f64,
     pub is_rich: bool,
 }
 
 impl Scores {
     pub fn new(folds: Folds, stages: [Vec<f32>; 2], noise: f64, is_rich: bool) -> Self {
-        Self { folds, stages, noise, cap: f64::INFINITY, is_rich }
+        Self { folds, stages, noise, cap: f64::INFINITY, unseen: tuned!(UNSEEN), is_rich }
     }
 
     /// Of I(x; y), for a [`Sample::reduced`] whose y is one column.
@@ -56,13 +58,12 @@ impl Scores {
     /// second has room for what a model may miss without any sign on its learning curve.
     pub fn variances(&self) -> [f64; 2] {
         let (n, (left, of_rise)) = (self.folds.size(), self.left());
-        let sampling = self.folds.variance(&self.stages[0]) / (n * n) + 2.0 * of_rise;
+        let sampling =
+            (self.folds.variance(&self.stages[0]) + self.noise) / (n * n) + 2.0 * of_rise;
         let plateau =
             if self.is_rich { tuned!(PLATEAU) * self.estimate().raw().powi(2) / n } else { 0.0 };
-        let doubt = |part: f64| {
-            ((tuned!(DOUBT) * left).powi(2) + (tuned!(UNSEEN) / n).powi(2)) / (part * part)
-        };
-        [sampling + doubt(3.0), sampling + doubt(1.0) + plateau]
+        let doubt = (tuned!(DOUBT) * left).powi(2);
+        [sampling + doubt / 9.0, sampling + doubt + (self.unseen / n).powi(2) + plateau]
     }
 
     /// What is left to learn, and the variance of the rise that it is taken from. A rise counts as

@@ -11,6 +11,7 @@ use super::shapley::{self, Coalition};
 use super::terms::some_of;
 use super::unique::{Unique, uniques};
 use crate::data::{Question, Sample};
+use crate::estimate::scores::Scores;
 use crate::estimate::{Settings, information};
 use crate::explain::select;
 use crate::inference::interval::reach;
@@ -108,13 +109,16 @@ fn rough_shares(study: &Study, settings: &Settings) -> Result<(Vec<Rough>, usize
     let (folds, Cast { owners, seats, .. }) = (study.folds, study.cast);
     let (start, joined) = (study.tell(|_| false).scores, study.game.joined());
     let mut active = BTreeSet::from_iter(study.full.used.union(&joined).flat_map(|&at| owners[at]));
+    let needed = EVIDENCE + (seats.len().max(1) as f64).ln();
     let tells = task::each(seats.len(), |seat| {
         let gains = difference(&study.tell(|other| other == seat).scores, &start);
-        folds.sum(&gains) > (EVIDENCE + (seats.len() as f64).ln()) * folds.design_effect(&gains)
+        folds.sum(&gains) > needed * folds.design_effect(&gains)
     });
     active.extend((0..seats.len()).filter(|&seat| tells[seat]));
     let active = Vec::from_iter(active);
-    let idle = study.scores(vec![0.0; folds.len()]).variances();
+    // What the whole table may hide is no one player's. A seat hides about what it needs to play.
+    let variances = |scores| Scores { unseen: needed, ..study.scores(scores) }.variances();
+    let idle = variances(vec![0.0; folds.len()]);
     let mut rough = vec![(0.0, idle); study.players.len()];
     if active.is_empty() {
         return Ok((rough, 0));
@@ -127,7 +131,7 @@ fn rough_shares(study: &Study, settings: &Settings) -> Result<(Vec<Rough>, usize
     let values = shapley::values(active.len(), scores, |scores| folds.mean(scores), folds.seed);
     for (&seat, value) in active.iter().zip(values) {
         let share = folds.mean(&value.scores).max(0.0);
-        let variances = study.scores(value.scores).variances().map(|own| own + value.variance);
+        let variances = variances(value.scores).map(|own| own + value.variance);
         for (&player, part) in seats[seat].iter().zip(parts(study, &seats[seat], settings)?) {
             // A part of a seat's share may be anything from nothing to twice as much.
             let doubt = if seats[seat].len() > 1 { (share * part / 2.0).powi(2) } else { 0.0 };

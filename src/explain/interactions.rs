@@ -14,7 +14,7 @@ use crate::estimate::Settings;
 use crate::estimate::scores::Scores;
 use crate::explain::select;
 use crate::inference::interval::reach;
-use crate::learn::{Feature, Folds, Part, strongest};
+use crate::learn::{EVIDENCE, Feature, Folds, Part, strongest};
 use crate::runtime::error::Result;
 use crate::runtime::task;
 use crate::stats::linear::add_scaled;
@@ -98,7 +98,9 @@ pub fn interactions(
         for (null, part) in nulls.iter().zip(&parts) {
             add_scaled(&mut gains, weight, &part.folds.among(folds, null.gains(pair)));
         }
-        let scores = Scores::new(folds.clone(), [gains.clone(), gains], 0.0, false);
+        // Each pair is measured, whether it was found or not.
+        let scores = Scores::new(folds.clone(), [gains.clone(), gains], EVIDENCE.powi(2), false);
+        let scores = Scores { unseen: 0.0, ..scores };
         let (information, pvalue) =
             (scores.estimate().clipped(), best_of(1.0, surprise(nulls, pair)));
         let [down, up] = scores.variances().map(|own| reach * own.sqrt());
