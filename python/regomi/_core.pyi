@@ -35,6 +35,7 @@ __all__ = [
     "k_mst",
     "knn",
     "lagged_info",
+    "least_information",
     "least_pvalues",
     "mst",
     "mutual_info",
@@ -42,6 +43,7 @@ __all__ = [
     "pair_tests",
     "pairs",
     "pvalue",
+    "ranks_given",
     "register",
     "robust_entropy",
     "screen_pairs",
@@ -51,6 +53,7 @@ __all__ = [
     "some_pair_tests",
     "suspects",
     "transfer_entropy",
+    "trends",
     "tsp",
 ]
 
