@@ -1,9 +1,9 @@
 """Level and power of the conditional test, at 5%.
 
-The 20 causes were held out from all tuning: x and y are both the cause plus noise of 0.5, and for
-power those noises correlate by 0.4. Their p-values are in closed form. The post-non-linear designs
-follow Zhang and others (2011) and Strobl and others (2019), as `tests/cases/dependence.py` has
-them.
+The 20 causes are not wholly held out, since false alarms on one of them led to a change in the
+test. In each, x and y are both the cause plus noise of 0.5, and for power those noises correlate by
+0.4. Their p-values are in closed form. The post-non-linear designs follow Zhang and others (2011)
+and Strobl and others (2019), as `tests/cases/dependence.py` has them.
 """
 
 from collections.abc import Iterator
