@@ -107,9 +107,27 @@ impl<'a> Link<'a> {
         let cap = sides.map(|side| side[0].most_to_tell()).fold(f64::INFINITY, f64::min);
         let is_rich = is_bent
             || self.conditioned.sides.iter().flatten().any(|own| own.models[0].is_intricate());
-        let freedom = self.straight[0].freedom.max(1.0);
-        let noise = freedom / 2.0 + if is_bent { EVIDENCE.powi(2) } else { 0.0 };
-        Scores { cap, ..Scores::new(folds.clone(), [now, earlier].map(stack), noise, is_rich) }
+        let stages = [now, earlier].map(stack);
+        let noise = self.null_variance(&stages, cap, is_bent);
+        Scores { cap, ..Scores::new(folds.clone(), stages, noise, is_rich) }
+    }
+
+    /// The variance of the sum of the scores, if the sides are independent given the condition.
+    ///
+    /// Under a design effect D, a log-likelihood ratio is D times what independent rows give (Rao
+    /// and Scott, 1981). The degrees of freedom have one of the two factors already. Rows that are
+    /// alike also let a fit gain by luck, where x stands in for the group or the time. Their scores
+    /// don't show that variance, but a second fit does, so the squared difference between the two
+    /// stages is added, by the share 1 - 1 / D of the variance that the groups cause.
+    fn null_variance(&self, [now, earlier]: &[Vec<f32>; 2], cap: f64, is_bent: bool) -> f64 {
+        let folds = &self.conditioned.condition.folds;
+        let (effect, gain) = (folds.design_effect(now), folds.mean(now));
+        // A gain that is cut down to the `cap` has its noise cut down with it.
+        let kept = if gain > cap.max(0.0) { cap / gain } else { 1.0 };
+        let rise = kept * (folds.sum(now) - folds.sum(earlier));
+        let searched = if is_bent { (effect * EVIDENCE).powi(2) } else { 0.0 };
+        let fitted = effect * self.straight[0].freedom.max(1.0) / 2.0;
+        fitted + searched + (1.0 - effect.recip()) * rise * rise
     }
 
     /// A side's columns. Side 0 is y.
