@@ -76,6 +76,14 @@ def test_select_leaves_out_unrelated_walks_and_keeps_a_real_one(walks):
         regomi.select(table, "h", weights=np.arange(1_000))
 
 
+@pytest.mark.parametrize("link", [lambda x: x[0] * x[1] > 0, lambda x: x[0] * x[1] + x[2]])
+def test_select_finds_two_slow_features_that_act_only_together(link):
+    rng = np.random.default_rng(0)
+    x = stats.zscore([series.smooth(rng, 1_000, 10) for _ in range(8)], axis=1)
+    y = link(x) + 0.3 * rng.normal(size=1_000)
+    assert {0, 1} <= set(regomi.select(x.T, y, time=range(1_000)).features) <= {0, 1, 2}
+
+
 def test_unrelated_walks_have_no_share_and_no_interactions(walks):
     table = walks[["a", "b", "c", "echo"]][:400]
     shares = regomi.importance(table, "echo", unique=False).set_index("feature")["share"]

@@ -116,6 +116,11 @@ impl<'a> Record<'a> {
         self.functions.first().map(|first| Column::from_values(&self.held.levels.left(first)))
     }
 
+    /// The same, standardized, with 0 in its gaps.
+    pub fn trend(&self) -> Option<&[f32]> {
+        self.levels.first().map(|first| &first.values[..])
+    }
+
     /// The size of the greatest sum of products of their functions.
     pub fn likeness(&self, other: &Self) -> f64 {
         let sums =

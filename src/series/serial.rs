@@ -5,11 +5,19 @@ use rayon::prelude::*;
 
 use super::clock::Clock;
 use super::record::{Held, Record};
+use super::spectrum::functions;
 use super::timeline::Timeline;
-use crate::data::{MIN_ROWS, Question};
+use crate::data::{Column, MIN_ROWS, Question};
 use crate::estimate::table::Table;
+use crate::learn::strongest;
 use crate::runtime::task::{self, checkpoint};
+use crate::stats::linear::{dot, product, zero_gaps};
 use crate::stats::tail;
+
+/// These bound the cost of the search for two features that act together: the multiplications that
+/// screen their products, and the products that are then tested.
+const PRODUCTS_EFFORT: usize = 1 << 31;
+const PRODUCTS: usize = 8;
 
 /// Raises the p-values that these pairs of a [`Table::prepared`] have for independent rows, and adjusts
 /// them for their number. Also says which pairs are linked through time alone: both columns follow a
@@ -75,7 +83,8 @@ pub fn allow_for_memory(
 /// It is 0 where rows count as independent evidence, and 1 where they don't and nothing is shown.
 ///
 /// Features are held in turn, the clearest first, while any is linked at the `level` to what the
-/// others leave of y, or follows the same trend or cycle as that.
+/// others leave of y, or follows the same trend or cycle as that, or is so linked by its product
+/// with another.
 pub fn least_pvalues(question: &Question, level: f64) -> Vec<f64> {
     let (x, y, steps) = (question.x, &question.y[0], question.y[0].len());
     let mut least = vec![0.0; x.len()];
@@ -113,7 +122,12 @@ pub fn least_pvalues(question: &Question, level: f64) -> Vec<f64> {
             taken.iter().for_each(|&at| least[at] = 0.0);
         }
         if taken.is_empty() {
-            break;
+            let slow = Vec::from_iter(tests.iter().map(|test| test.0).filter(|&at| is_slow[at]));
+            let pair = best_product(x, &slow, &held, &target);
+            let Some((pair, both, pvalue)) = pair.filter(|pair| pair.2 <= level) else { break };
+            pair.iter().for_each(|&at| least[at] = least[at].min(pvalue));
+            taken.extend(pair);
+            given.push(both);
         }
         given.extend(taken.iter().map(|&at| x[at].clone()));
         let is_open = |test: &&(usize, f64, _, _)| {
@@ -122,4 +136,28 @@ pub fn least_pvalues(question: &Question, level: f64) -> Vec<f64> {
         open = tests.iter().filter(is_open).map(|test| test.0).collect();
     }
     least
+}
+
+/// Of the features `among` x, the two whose product is most clearly linked to the `target`: their
+/// places, that product, and its p-value as the best of all pairs. Pairs have half of the level.
+fn best_product(
+    x: &[Column],
+    among: &[usize],
+    held: &Held,
+    target: &Record,
+) -> Option<([usize; 2], Column, f64)> {
+    let (rest, steps) = (target.trend()?, x[0].len());
+    let among = &among[..among.len().min((PRODUCTS_EFFORT / steps).isqrt())];
+    let trends = task::map(among, |&at| functions(&x[at], 1).pop().map(zero_gaps));
+    let trends = Vec::from_iter(among.iter().zip(trends).filter_map(|own| Some((*own.0, own.1?))));
+    let likenesses = task::each(trends.len(), |a| {
+        let weighted = product(&trends[a].1, rest);
+        Vec::from_iter((0..a).map(|b| (dot(&weighted, &trends[b].1).abs(), [b, a])))
+    });
+    let tests = task::map(&strongest(likenesses.into_iter().flatten(), PRODUCTS), |&[a, b]| {
+        let both = Column::from_values(&product(&trends[a].1, &trends[b].1));
+        let pvalue = Record::new(&both, held).pvalue(target) * (x.len() * x.len()) as f64;
+        ([trends[a].0, trends[b].0], both, pvalue)
+    });
+    tests.into_iter().min_by(|a, b| a.2.total_cmp(&b.2))
 }
