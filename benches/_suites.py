@@ -100,6 +100,7 @@ def _trials() -> dict[str, tuple[int, Callable[[int], Any]]]:
         "outliers": (72, lambda at: ("kept", *f.contaminated(at, 1000))),
         "targets": (120, sampled(lambda at: f.against_target(kinds[at % 3], at))),
         "unusual targets": (100, sampled(f.unusual_target)),
+        "wide targets": (24, sampled(f.wide_target)),
         "sides": (24, sampled(lambda at: sides[at % 6](at))),
         "conditions": (300, conditional("error")),
         "intervals": (300, interval),

@@ -29,9 +29,11 @@ HEURISTICS = {
         "network": "the perceptron",
     },
     "unusual targets": {
-        "partial_squares": "partial least squares",
         "tables": "tables of counts",
         "mixture": "the mixture density network",
+    },
+    "wide targets": {
+        "partial_squares": "partial least squares",
     },
     "sides": {
         "graph": "the graph on whitened scores",

@@ -129,6 +129,14 @@ def unusual_target(number: int) -> Case:
     return mixed.regression(mixed.normal(len(weights)), lambda x: weights @ x, 1)
 
 
+def wide_target(number: int) -> Case:
+    """A sum of hundreds of columns, each too faint to be seen by itself."""
+    rng = np.random.default_rng([29, number])
+    count = int(rng.integers(100, 500))
+    weights = rng.uniform(1, 2) * rng.choice([-1, 1], count) / count**0.5
+    return mixed.regression(mixed.normal(count), lambda x: weights @ x, 1)
+
+
 def mixture(number: int) -> Case:
     """A random Gaussian mixture, split into two sides."""
     rng = np.random.default_rng([1, number])
