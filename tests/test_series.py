@@ -230,20 +230,35 @@ def test_a_smooth_linear_flow_has_its_closed_form():
     assert found.statistic == pytest.approx(series.TRANSFER, abs=0.03)
 
 
-def test_a_rossler_system_drives_a_lorenz_more_than_back():
-    for rng in rngs(2):
-        x, y = series.rossler_drives_lorenz(rng, 4_000)
-        forth = transfer_entropy(x, y, history=1, n_resamples=99)
-        assert forth.pvalue <= 0.05
-        assert forth.statistic > transfer_entropy(y, x, history=1, n_resamples=0).statistic
+def test_a_rossler_system_drives_a_lorenz_in_readings_with_noise():
+    [rng] = rngs(1)
+    flows = series.rossler_drives_lorenz(rng, 3_000)
+    x, y = flows + 0.05 * flows.std(axis=1, keepdims=True) * rng.normal(size=flows.shape)
+    forth, back = (transfer_entropy(*pair, n_resamples=99) for pair in ((x, y), (y, x)))
+    assert forth.pvalue <= 0.05 < back.pvalue
+    assert forth.low > back.statistic
 
 
-def test_a_history_that_fixes_the_next_value_leaves_a_test_that_cannot_tell():
-    """By Takens' theorem, a long history of a driven system holds the state of its driver."""
-    x, y = series.rossler_drives_lorenz(np.random.default_rng(0), 2_000)
-    found = transfer_entropy(x, y, n_resamples=99)
-    assert len(found.history) > 6
-    assert found.pvalue <= 0.05 or found.power_lost > 0.5
+def test_the_history_stops_before_it_reconstructs_the_driver():
+    """A logistic map has one dimension, and two of its lags would fix the driver's last value."""
+    for rng in rngs(3):
+        x, y = series.coupled_maps(rng, "logistic", 1_000)
+        forth, back = (transfer_entropy(*pair, n_resamples=99) for pair in ((x, y), (y, x)))
+        assert forth.history == (1,)
+        assert forth.pvalue <= 0.05 < back.pvalue
+
+
+def test_a_strong_source_does_not_shorten_a_history_that_leaves_noise():
+    x, y = np.random.default_rng(0).normal(size=(2, 2_000))
+    for now in range(2, len(y)):
+        y[now] += np.sign(y[now - 1] * y[now - 2]) + 2 * x[now - 1]
+    assert transfer_entropy(x, y, n_resamples=0).history[:2] == (1, 2)
+
+
+def test_short_smooth_records_that_are_unrelated_read_nothing():
+    pairs = [[series.smooth(rng, 300) for _ in "xy"] for rng in rngs(30)]
+    # Clipping keeps what lies two standard deviations above 0.
+    assert_rare([transfer_entropy(*pair, n_resamples=0).statistic > 0.01 for pair in pairs])
 
 
 def test_a_noisy_oscillator_pulls_another_and_not_back():

@@ -26,21 +26,21 @@ def recovered(kind: str, width: int, steps: int) -> list[object]:
 def unrelated() -> Iterator[list[object]]:
     slow = ["AR(1), 0.99", "random walk", "smooth", "cycle of 24, any phase"]
     for name, steps in [("white noise", 100), *((name, 300) for name in slow)]:
-        rngs = (default_rng([7, trial]) for trial in range(50))
+        rngs = (default_rng([7, trial]) for trial in range(100))
         tables = (np.array([series.SERIES[name](rng, steps) for _ in range(5)]).T for rng in rngs)
         found = (regomi.series.network(table, workers=1) for table in tables)
         yield [name, steps, f"{np.mean([any(f['source'] != f['target']) for f in found]):.0%}"]
 
 
 def main() -> None:
-    sizes = [("linear", 30), ("logistic", 30), ("curved", 30)]
+    sizes = [("linear", 30), ("logistic", 30), ("curved", 30), ("linear", 100)]
     print_table(
         "One network of each kind, 10,000 steps, on one thread",
         ["kind", "series", "links", "false", "missed", "precision", "recall", "CPU seconds"],
         (recovered(kind, width, 10_000) for kind, width in sizes),
     )
     print_table(
-        "Five unrelated series on a short record, 50 tables each, at a level of 5%",
+        "Five unrelated series on a short record, 100 tables each, at a level of 5%",
         ["series", "steps", "tables with a link between two series"],
         unrelated(),
     )

@@ -67,9 +67,10 @@ def tables() -> Iterator[list[str]]:
         drawn = [np.array([draw(rng, STEPS) for _ in range(10)]).T for rng in rngs]
         cells = []
         for time in False, np.arange(STEPS):
-            found = [regomi.associations(table, time=time, workers=1)["pvalue"] for table in drawn]
-            cells += [f"{np.mean(np.array(found) <= level):.1%}" for level in (0.05, 0.001)]
-        yield [name, *cells]
+            found = [regomi.associations(table, time=time, workers=1) for table in drawn]
+            p, shapes = (np.array([own[key] for own in found]) for key in ("pvalue", "shape"))
+            cells += [f"{np.mean(p <= level):.1%}" for level in (0.05, 0.001)]
+        yield [name, *cells, f"{np.mean((p <= 0.05) & (shapes != 'through time')):.1%}"]
 
 
 def values() -> Iterator[list[str]]:
@@ -86,6 +87,23 @@ def reverse() -> Iterator[list[object]]:
     for name, draw in (cases | {"van der Pol": series.van_der_pol}).items():
         pairs = (draw(default_rng([5, trial]), n=STEPS) for trial in range(TRIALS))
         yield [name, f"{np.mean([transfer(y, x).pvalue <= 0.05 for x, y in pairs]):.0%}"]
+
+
+def predictable() -> Iterator[list[str]]:
+    for name, draw in series.PREDICTABLE.items():
+        rngs = ((default_rng([8, trial]), (300, 1_000, 3_000)[trial % 3]) for trial in range(30))
+        values, p = np.transpose([[*transfer(draw(rng, n), draw(rng, n))] for rng, n in rngs])
+        yield [name, f"{values.mean():.3f}", f"{values.max():.3f}", f"{np.mean(p <= 0.05):.0%}"]
+
+
+def maps() -> Iterator[list[str]]:
+    for kind in series.MAPS:
+        pairs = [series.coupled_maps(default_rng([9, trial]), kind, STEPS) for trial in range(30)]
+        cells = []
+        for way in 1, -1:
+            values, p = np.transpose([[*transfer(*pair[::way])] for pair in pairs])
+            cells += [f"{values.mean():.3f}", f"{np.mean(p <= 0.05):.0%}"]
+        yield [kind, *cells]
 
 
 def directions() -> Iterator[list[str]]:
@@ -111,7 +129,11 @@ def main() -> None:
     )
     print_table(
         f"`associations` of unrelated series, {STEPS:,} steps: low p-values among 180 pairs",
-        ["series", *(f"{t}, p ≤ {p}" for t, p in product(["no time", "time"], [0.05, 0.001]))],
+        [
+            "series",
+            *(f"{t}, p ≤ {p}" for t, p in product(["no time", "time"], [0.05, 0.001])),
+            "time, p ≤ 0.05, and not named `through time`",
+        ],
         tables(),
     )
     print_table(
@@ -123,5 +145,15 @@ def main() -> None:
         f"From a driven series back to its driver, {STEPS:,} steps, {TRIALS} trials",
         ["series", "alarms at 5%"],
         reverse(),
+    )
+    print_table(
+        "Transfers between unrelated series with next to no noise: 30 pairs, 300 to 3,000 steps",
+        ["series", "mean estimate", "the highest", "alarms at 5%"],
+        predictable(),
+    )
+    print_table(
+        f"Coupled chaotic maps without noise, {STEPS:,} steps, 30 trials",
+        ["map", "mean, forth", "found at 5%", "mean, back", "alarms at 5%"],
+        maps(),
     )
     print_table("Directions", ["link", "history", "forth", "back"], directions())

@@ -6,6 +6,7 @@
 mod clock;
 mod cycle;
 mod family;
+mod history;
 mod lagged;
 mod network;
 mod record;

@@ -7,11 +7,11 @@
 //! series of any memory. Trials are swapped instead. The p-value is the larger.
 
 use super::clock::Clock;
-use super::family::Target;
+use super::history::{self, SEARCHED};
 use super::surrogates::Surrogates;
 use super::timeline::{Timeline, block_for, embed, memory, pasts};
 use super::with_gaps;
-use crate::data::{Column, Question, Sample, Unknown};
+use crate::data::{Question, Sample, Unknown};
 use crate::estimate::Settings;
 use crate::estimate::information::{self, Measure};
 use crate::inference::conditional::Prepared;
@@ -23,8 +23,6 @@ use crate::stats::linear::{gather, scatter};
 
 /// No level that anyone tests at lies above this p-value.
 const IDLE: f64 = 0.5;
-/// A history is searched for over so many steps, or to just beyond the source's `lag`.
-const SEARCHED: usize = 10;
 /// A cap on the effort of an interval, where the condition is idle and so the graph gives it.
 const SPLITS: usize = 16;
 
@@ -76,21 +74,25 @@ pub fn transfer(
         return Ok(Transfer { measures, test: [f64::NAN; 2], held: Default::default() });
     };
     let clock = Clock::of(&[&x[..], y].concat(), timeline);
-    let history = match lags.target.is_empty() {
-        true => history(y, lag, &clock, settings.seed),
-        false => lags.target.clone(),
+    let embedding = |history: &[usize]| -> Result<(Vec<u32>, Sample)> {
+        check_width(history)?;
+        let every = Vec::from_iter(1..=lag.max(farthest(history)));
+        let held = [pasts(y, history), pasts(given, &every)].concat();
+        let parts = [pasts(x, &lags.source), pasts(y, &[0]), held];
+        let times = timeline.complete(&parts.concat());
+        settings.check_rows(times.len())?;
+        let [source, target, state] = parts.map(|part| embed(&part, &times));
+        let held = [state, clock.columns(&times)].concat();
+        let groups = timeline.blocks(&times, None);
+        Ok((times, Sample { groups, ..Sample::new(&source, &target, &held) }))
     };
-    check_width(&history)?;
-    let every = Vec::from_iter(1..=lag.max(farthest(&history)));
-    let held = [pasts(y, &history), pasts(given, &every)].concat();
-    let parts = [pasts(x, &lags.source), pasts(y, &[0]), held];
-    let times = timeline.complete(&parts.concat());
-    settings.check_rows(times.len())?;
-
-    let [source, target, state] = parts.map(|part| embed(&part, &times));
-    let held = [state, clock.columns(&times)].concat();
-    let groups = timeline.blocks(&times, None);
-    let sample = Sample { groups, ..Sample::new(&source, &target, &held) };
+    let mut history = lags.target.clone();
+    if history.is_empty() {
+        history = history::searched(y, lag, &clock, settings.seed);
+        let sample = |count: usize| Ok(embedding(&history[..count])?.1);
+        history.truncate(history::needed(history.len(), sample, settings)?);
+    }
+    let (times, sample) = embedding(&history)?;
     let splits = Resamples { count: SPLITS, counted: false };
     let periods = clock.cycles.iter().map(|cycle| cycle.period).collect();
     Ok(Transfer {
@@ -101,19 +103,6 @@ pub fn transfer(
         },
         held: (history, periods, clock.drifts),
     })
-}
-
-/// The first lag, and those at which the target's own past tells about it.
-fn history(y: &[Column], lag: usize, clock: &Clock, seed: u64) -> Vec<usize> {
-    // A needless lag costs little, and one that is missed makes a false transfer.
-    const LEVEL: f64 = 0.2;
-    let reach = SEARCHED.max(lag + 1).min(clock.timeline.longest() / 4);
-    let candidates = pasts(y, &Vec::from_iter(1..=reach));
-    let search = |series| Target { series, clock, seed }.search(&candidates, LEVEL);
-    let mut lags = Vec::from_iter(y.iter().flat_map(search).map(|at| candidates[at].1).chain([1]));
-    lags.sort_unstable();
-    lags.dedup();
-    lags
 }
 
 /// The p-value, and the share of the evidence that the allowance took.

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 from scipy.integrate import odeint
-from scipy.signal import lfilter
+from scipy.signal import butter, lfilter
 
 from cases.dependence import Draw, labels
 
@@ -82,6 +82,50 @@ def rossler_drives_lorenz(rng: Generator, n: int) -> Any:
         return [*rossler, *_lorenz(*driven, 28, 2 * y**2)]
 
     return odeint(flow, 1 + rng.random(6), np.arange(n + 500) * 0.05)[500:, [1, 4]].T
+
+
+MAPS: dict[str, Callable[[Any, Any], Any]] = {
+    "logistic": lambda last, _: 3.9 * last * (1 - last),
+    "Hénon": lambda last, before: 1 - 1.4 * last**2 + 0.3 * before,
+    "sine": lambda last, _: 0.97 * np.sin(np.pi * last),
+    "Ricker": lambda last, _: last * np.exp(3 * (1 - last)),
+    "Lozi": lambda last, before: 1 - 1.7 * abs(last) + 0.5 * before,
+}
+"""Chaotic maps: the next value, from the last two."""
+
+
+def coupled_maps(rng: Generator, kind: str, n: int) -> Any:
+    """Two copies of a map without noise. The second moves a share of the way to the first's next
+    value, which is too little to synchronize them."""
+    values, share = rng.uniform(0.05, 0.15, (n + 100, 2)), rng.uniform(0.03, 0.2)
+    for now in range(2, len(values)):
+        x, y = MAPS[kind](values[now - 1], values[now - 2])
+        values[now] = x, y + share * (x - y)
+    return values[100:].T
+
+
+def _lorenz_alone(rng: Generator, n: int) -> Any:
+    times = np.arange(n + 1_000) * rng.uniform(0.01, 0.1)
+    return odeint(lambda state, _: _lorenz(*state, 28, 0), 1 + rng.random(3), times)[1_000:, 0]
+
+
+def _mackey_glass(rng: Generator, n: int) -> Any:
+    values, delay = list(rng.uniform(0.5, 1.5, 31)), rng.integers(17, 31)
+    for _ in range(n + 500):
+        values.append(0.9 * values[-1] + 0.2 * values[-delay] / (1 + values[-delay] ** 10))
+    return np.array(values[-n:])
+
+
+PREDICTABLE: dict[str, Draw] = {
+    "smooth, any width": lambda rng, n: smooth(rng, n, rng.integers(3, 50)),
+    "low-pass noise": lambda rng, n: lfilter(
+        *butter(rng.integers(2, 6), rng.uniform(0.02, 0.2)), rng.normal(size=n + 1_000)
+    )[1_000:],
+    "Lorenz": _lorenz_alone,
+    "Mackey and Glass": _mackey_glass,
+    "a chirp": lambda rng, n: np.sin((rng.uniform(5, 20) * (1 + np.arange(n) / n)) ** 2 / 4),
+}
+"""Series whose past leaves next to nothing of their next value."""
 
 
 def random_network(rng: Generator, kind: str, width: int, n: int) -> tuple[Any, set[Link]]:
