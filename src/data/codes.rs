@@ -1,4 +1,5 @@
-//! The whole numbers that stand for a column's values, and the one form that they are given.
+//! A column's codes: whole numbers that stand for its values, in their order. They are brought to
+//! one canonical form, so that renaming labels or negating a column changes no result.
 
 use crate::runtime::batched::batched;
 

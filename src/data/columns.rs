@@ -1,4 +1,4 @@
-//! What is done to several columns at once.
+//! Operations on a list of columns: dropping constants and duplicates, and taking some rows.
 
 use super::column::Column;
 use crate::runtime::task;

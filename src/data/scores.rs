@@ -1,4 +1,7 @@
-//! Normal scores: ranks mapped to Gaussian quantiles, so that a cloud of ranks has no walls.
+//! Normal scores (van der Waerden's): rank r of n becomes the Gaussian quantile of r / (n + 1).
+//!
+//! Ranks fill a cube, whose faces bias the distances between neighbours. Normal scores have no such
+//! boundary.
 
 use std::f64::consts::{SQRT_2, TAU};
 use std::sync::Arc;

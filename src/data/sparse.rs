@@ -1,4 +1,5 @@
-//! The codes of a column in which nearly all rows agree, as those of the other rows alone.
+//! Sparse storage for a column in which nearly all rows have one value: only the other rows are
+//! listed.
 
 use super::codes::{MISSING, count};
 use crate::runtime::random::mix;

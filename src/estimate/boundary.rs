@@ -1,9 +1,11 @@
-//! Boundary bias correction: what a pair's graph misses at sharp edges of the density.
+//! Corrects the bias of a pair's nearest-neighbour estimate at sharp edges of the density.
 //!
-//! Beside an edge, part of a point's disc is empty, so its neighbours are far and information reads
-//! low. Such a disc is lopsided. So is one on a smooth slope, but there the point also lies in
-//! sparser ground than its neighbours do. The loss is a (lopsidedness) - b (sparseness), each less
-//! its mean under independence. The method is our own, and `benches/calibration.py` writes a and b.
+//! Beside an edge, part of the disc around a point is empty, so its neighbours are far and the
+//! information reads low. The sign of that is a lopsided disc, whose neighbours lie mostly to one
+//! side. A smooth slope of the density also makes discs lopsided, but there the density at the
+//! point is lower than at its neighbours. So the bias is modelled as a × lopsidedness - b ×
+//! sparseness, each less its mean under independence. The method is our own, and
+//! `benches/calibration.py` writes a and b.
 
 use std::ops::RangeInclusive;
 

@@ -1,4 +1,5 @@
-//! The most information that a sample's columns can share.
+//! Upper bounds on an estimate of information. Two sides can't share more than the entropy of
+//! either, and n rows can't show more than ln n for each column of the narrower side.
 
 use super::order::discrete_entropy;
 use super::value::Estimate;

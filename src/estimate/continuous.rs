@@ -1,9 +1,11 @@
-//! The estimator of Kozachenko and Leonenko (1987), and its Rényi form (Leonenko, Pronzato and
-//! Savani, 2008), on whitened normal scores without ties.
+//! The nearest-neighbour estimator of Kozachenko and Leonenko (1987), and its Rényi form (Leonenko,
+//! Pronzato and Savani, 2008), for the information among continuous columns.
 //!
-//! Ranks become normal scores z, which are whitened. An edge e then stands for the log volume
-//! d ln e - G - |z|² / 2 in the copula, where G is the log of the factor by which whitening grew
-//! volumes. Information is how far the mean falls short of a null's, plus the null's own.
+//! Ranks become normal scores z, which are whitened. In d dimensions, a neighbour at the distance e
+//! then marks out a ball whose log volume in the copula is d ln e - G - |z|² / 2, up to a constant.
+//! G is the log of the factor by which whitening grew volumes. Dependence crowds the points, and so
+//! shrinks those volumes. The estimate is how far their mean falls short of that of a reference
+//! sample, plus the reference's known information.
 
 use std::f64::consts::PI;
 use std::sync::Arc;

@@ -1,8 +1,8 @@
-//! From edge lengths to information and entropy.
+//! Estimators of information and entropy, by Euclidean graphs and by the model's scores.
 //!
-//! [`information`] and [`table`] are the ways in: they apply the rules for input and pick an
-//! estimator. Every graph estimator compares the volume that a sample's edges stand for with that
-//! of a sample whose answer is known.
+//! [`information`] and [`table`] are the entry points: they apply the rules for input and pick an
+//! estimator. Every graph estimator compares the volumes between neighbouring points with those in
+//! a reference sample whose answer is known.
 
 mod boundary;
 mod bounded;

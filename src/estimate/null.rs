@@ -1,4 +1,6 @@
-//! Monte Carlo calibration: a statistic on simulated samples whose answer is known.
+//! Monte Carlo calibration. A graph's statistic has a bias that depends on the number of rows and
+//! the dimension. Its mean and variance are simulated on samples whose answer is known, and that
+//! mean is subtracted.
 
 use std::f64::consts::SQRT_2;
 

@@ -1,4 +1,5 @@
-//! Writes the table of the default estimator's null.
+//! Simulates the mean and variance of the default statistic under independence, for the table that
+//! `make null-table` writes.
 
 use std::fmt::Write;
 

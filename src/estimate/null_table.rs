@@ -1,4 +1,5 @@
-//! The default estimator's null, tabulated so that it costs nothing at any n.
+//! The mean and variance of the default statistic under independence, by rows and dimension. They
+//! are interpolated from a stored table, so that a call need not simulate them.
 
 use super::null::Null;
 

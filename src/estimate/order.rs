@@ -1,4 +1,5 @@
-//! A Rényi order, and the logarithm of a count that suits it.
+//! The order alpha of a Rényi entropy, and the bias-corrected logarithm of a count at that order,
+//! which generalizes the digamma function.
 
 use std::sync::Arc;
 

@@ -1,9 +1,10 @@
-//! Estimates on rows that are like their neighbours, in time or in a group: thinning, with a
-//! surrogate baseline.
+//! Graph estimates for rows that are not independent, as in a time series or a panel.
 //!
-//! The rows are dealt out in turn to `stride` samples, whose estimates are averaged. Surrogates
-//! pair x with other rows of y, keeping each side's own likeness. The stride is the least that
-//! brings them near their lowest reading. What they still read is the baseline, and is taken off.
+//! Rows that are close in time, or in one group, are each other's nearest neighbours, and that
+//! reads as dependence. So they are thinned: dealt out in turn to `stride` samples, whose estimates
+//! are averaged. Surrogate samples pair x with other rows of y, which keeps each side's
+//! autocorrelation and ends any link. The stride is the least that brings their estimates near
+//! their minimum. Their remaining mean is the baseline, and is subtracted.
 
 use rand::RngExt;
 use rayon::prelude::*;

@@ -1,10 +1,10 @@
-//! Total correlation (Watanabe, 1960), Σ H(column) - H(all): the information among all of some
-//! complete columns.
+//! Total correlation (Watanabe, 1960): Σ H(column) - H(all), the information among several columns.
 //!
-//! One graph over all of them serves as far as their dependence is Gaussian. It blurs discrete
-//! columns, and reads a curve lower with every other column beside it. For those, Shannon's total
-//! is taken by the chain rule: the sum of what each column shares with the set of all before it.
-//! Other orders have no such rule, and are placed by how far they lie from Shannon's.
+//! One graph over all the columns is accurate while their dependence is Gaussian. It is biased for
+//! discrete columns, and it underestimates a nonlinear link more with each column that is added. In
+//! those cases Shannon's total is found by the chain rule, as the sum of what each column shares
+//! with all before it. Other orders have no chain rule, so their graph estimates are corrected by
+//! comparison with Shannon's.
 
 use rayon::prelude::*;
 

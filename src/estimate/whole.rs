@@ -1,4 +1,5 @@
-//! The total of some columns by one graph over all of them, as the paper takes it.
+//! The total correlation of some columns from a single graph on their ranks, as Póczos, Kirshner
+//! and Szepesvári (2010) estimate it.
 
 use super::continuous::{self, Ranks};
 use super::value::Estimate;

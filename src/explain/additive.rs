@@ -1,9 +1,11 @@
-//! The null of an interaction: a proportional odds model in which each feature acts by itself, and
-//! some pairs that are already known act together. A pair is tested by the score test of its products.
+//! The null hypothesis of the test for an interaction: a proportional odds model in which each
+//! feature has its own additive effect, beside the pairs that are already known to interact. A new
+//! pair is tested by the score test of its products.
 //!
-//! The null allows any noise, and this model's is logistic. Another law shows as a bend in the link:
-//! residuals that follow a function of the index, and so the products of its parts. So a slight bend
-//! is taken out of the residuals. A sharp one is kept, since "both at once" is just such a bend.
+//! The hypothesis allows any law of the noise, but this model's is logistic. Under another law, the
+//! link function is slightly wrong, so the residuals follow a function of the linear predictor, and
+//! thereby products of its terms. A slight misfit of that kind is taken out of the residuals. A
+//! strong one is kept, since a rule such as "both at once" has the same form.
 
 use std::collections::BTreeSet;
 

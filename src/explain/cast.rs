@@ -1,7 +1,9 @@
-//! The players of a table, seated at one [`Game`]. A player is a column or a set of them.
+//! Chooses the players of the Shapley [`Game`]. A player is a column or a set of columns, and a
+//! seat is a place in the game, which one player or several may hold.
 //!
-//! A wide table is screened first, by selection. Columns that still find no room are in the game by
-//! what the model predicts from them, and the last seat holds all the players that are left.
+//! The game has room for few features, so a wide table is first screened by selection. Columns that
+//! still don't fit are represented by the model's prediction from them. All the players that are
+//! left share the last seat.
 
 use std::collections::BTreeSet;
 

@@ -1,9 +1,10 @@
-//! Scores for any subset of some features, from one dictionary of terms.
+//! The value function of the Shapley game: what any subset of the features tells about the target.
 //!
-//! These are the smooth stages of the model: a stepwise regression for the location, one for the
-//! spread, and the shape of the errors. The dictionary is grown once, on all the features and with
-//! some of them hidden, so a subset costs only a few passes over the rows. Its few parameters are
-//! fitted on all the rows, and what they gain by chance is taken off.
+//! The full model would be too slow for so many subsets. So only its regressions are used: a
+//! stepwise one for the location, one for the spread, and the shape of the errors. They choose from
+//! one dictionary of terms, which is grown once, on all the features and with some of them hidden.
+//! A subset then costs only a few passes over the rows. The few parameters are fitted on all the
+//! rows, and what they gain by chance is subtracted.
 
 use std::collections::BTreeSet;
 

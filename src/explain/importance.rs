@@ -1,7 +1,8 @@
-//! Each player's Shapley share of a table's information about a target, and its unique part.
+//! Each player's Shapley share of a table's information about a target, and its unique part. A
+//! player is a column or a set of columns.
 //!
-//! The [`Game`] answers for every coalition, and the full model gives the total. What the game lacks
-//! of that is shared out last, and widens the intervals.
+//! The [`Game`]'s quick regressions give the value of every coalition, and the full model gives the
+//! total. Whatever the regressions miss of that total is shared out last, and widens the intervals.
 
 use std::collections::BTreeSet;
 

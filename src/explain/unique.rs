@@ -1,9 +1,11 @@
-//! What each player adds to all the others, and its test.
+//! Each player's unique part, I(player; y | all the others), and its test. A player is a column or
+//! a set of columns.
 //!
-//! The game's residuals and the score test of selection answer for most players. Two kinds need the
-//! full model. If the others predict a player along curves, it may only be mending the game's fit of
-//! them, so it gets the conditional test with its allowance, and the cap on what can be shown. And if
-//! the game lacks much of the total, it can't measure a part either, and the conditional estimate does.
+//! For most players, the regressions of the Shapley game give the value, and selection's score test
+//! the p-value. Two cases need the full model. If the other players predict this one nonlinearly,
+//! it may only be correcting the regressions' fit of them, so it gets the conditional test, which
+//! allows for that. And if the regressions miss much of the total, they can't measure a part
+//! either, so the conditional estimate does.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;

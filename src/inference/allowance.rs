@@ -1,12 +1,12 @@
-//! How much correlation two sides' residuals may owe to what the model has not learned of their
-//! condition.
+//! The allowance for residual confounding in the conditional test: how much the residuals of x and
+//! y may correlate only because the models have not fully learned the condition.
 //!
-//! That is the covariance of the two fits' errors, which are never seen. Two things that are seen
-//! stand in for it. The fits moved from half of the rows to all, and errors that are alike move
-//! alike. And a fit falls short of a curve by a share of that curve, so the errors are alike if the
-//! fitted curves are. Their fine detail agrees less than their outline does, so curves that
-//! correlate by r count as r³. The result is near 0 where the fits have converged, and where they
-//! are unrelated.
+//! That is the covariance of the two models' errors, which can't be observed. It is estimated from
+//! two things that can. One is the covariance of the changes in the two fits, from half of the rows
+//! to all, since errors that are alike shrink alike. The other is the correlation r between the
+//! nonlinear parts of the two fits, since a model misses a share of each curve. The fine detail of
+//! two curves agrees less than their outline does, so that counts as r³. The allowance is near 0
+//! where the fits have converged, and where they are unrelated.
 
 use super::blocks::Blocks;
 use crate::learn::{Adjusted, Conditioned};

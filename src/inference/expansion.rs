@@ -1,5 +1,6 @@
-//! One side of a test, a column or a set, expanded in an orthonormal basis: trends, then bends,
-//! then faster cosines, and then its trends times functions of the condition.
+//! Expands one side of a test, a column or a set, in orthonormal functions, as Neyman's smooth test
+//! does. They come in grades: monotone functions (trends), U-shaped ones (bends), faster cosines,
+//! and the trends times functions of the condition.
 
 use std::ops::Range;
 

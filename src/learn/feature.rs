@@ -1,4 +1,5 @@
-//! A column, prepared once for every fit that it serves.
+//! A column as an input of the model: its basis functions for regressions, and its bins for trees.
+//! They are made once, and serve every fit.
 
 use crate::data::{Column, clumps};
 use crate::runtime::task;

@@ -1,8 +1,9 @@
-//! Any column as parts that have an order, and so can be predicted.
+//! Splits a column of any kind into ordered parts, since the model predicts only ordered targets.
 //!
 //! Labels are halved again and again, which is a tree of nested dichotomies (Frank and Kramer,
-//! 2004). A gap is parted from the values beside it, and so may an atom be, as in a hurdle model.
-//! By the chain rule, a row's score is the sum of its scores in the parts that it belongs to.
+//! 2004). Whether a value is missing is a part of its own. So may be whether it is a frequent
+//! value, such as 0, as in a hurdle model. By the chain rule, a row's score is the sum of its
+//! scores in the parts that it belongs to.
 
 use super::folds::{FEWEST_ROWS, Folds};
 use crate::data::Column;

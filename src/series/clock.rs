@@ -1,5 +1,6 @@
-//! Time as a common cause. A trend, a cycle and a response that each trial evokes are functions of
-//! the time, of a phase and of the step within a trial. Held fixed, those leave no transfer.
+//! Time as a common cause. Two series may follow the same trend, cycle, or response to the start of
+//! a trial. Those are functions of the time, of a phase, and of the step within a trial, so these
+//! columns join the condition, and a shared course is not taken for a transfer.
 
 use super::cycle::{Cycle, Lines};
 use super::timeline::Timeline;

@@ -1,5 +1,5 @@
-//! One series as the target of some values of all, past or present: their delay embedding, the
-//! search among them, and the test of one given others.
+//! The regression of one series on past and present values of all: its delay embedding, the forward
+//! search for the values that predict it, and the test of one value given others.
 
 use std::borrow::Cow;
 

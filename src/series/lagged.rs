@@ -1,8 +1,8 @@
 //! Time-delayed mutual information, I(x[t - lag]; y[t]), tested against [`Surrogates`].
 //!
-//! The estimate is thinned, and what surrogates still read is taken off. Two series that both have
-//! a trend are measured without it. A series against itself keeps that baseline,
-//! since its cycles and trends are the memory that is asked about.
+//! Autocorrelation biases the estimate upwards. So the rows are thinned, and the surrogates' mean
+//! estimate is subtracted. Two series that both have a trend are detrended first. Nothing is
+//! subtracted for a series against itself, since its cycles and trends are part of what is asked.
 
 use std::borrow::Cow;
 

@@ -1,5 +1,5 @@
-//! Tables whose rows are in the order of time: what memory leaves of the evidence for a pair, or
-//! for a feature of a target.
+//! Corrects tests for autocorrelation, in a table whose rows are in the order of time: the p-values
+//! of its pairs, and those of its columns as features of a target.
 
 use rayon::prelude::*;
 

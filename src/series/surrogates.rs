@@ -1,5 +1,5 @@
-//! Surrogate series, which keep each side's own memory and end any link between them: x moved round
-//! a circle, gaps and all, or with its trials swapped.
+//! Surrogate series, for a null distribution. They keep each side's autocorrelation and end any
+//! link between the sides: x is shifted circularly, with its gaps, or its trials are swapped.
 
 use rand::seq::SliceRandom;
 

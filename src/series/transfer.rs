@@ -1,10 +1,11 @@
 //! Transfer entropy (Schreiber, 2000): I(the source's past; target[t] | the target's past, other
 //! series' pasts, and the [`Clock`]).
 //!
-//! It is the conditional information of a delay embedding, with blocks of time as groups. The test
-//! flips the signs of those blocks, which holds however the source follows the target's past. Where
-//! the residuals remember too much for that, it also shifts the source's, which holds for unrelated
-//! series of any memory. Trials are swapped instead. The p-value is the larger.
+//! It is the conditional information of a delay embedding, with blocks of time as groups. Its test
+//! is a wild cluster bootstrap, which flips the signs of those blocks, and is valid even if the
+//! target drives the source. If the residuals' autocorrelation outlasts a block, a second test
+//! shifts the source's residuals in time, which is valid for unrelated series of any memory. Where
+//! there are enough trials, it swaps them instead. The p-value is the larger of the two.
 
 use super::clock::Clock;
 use super::history::{self, SEARCHED};

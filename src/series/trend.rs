@@ -1,5 +1,5 @@
-//! The slow course of a series. Two series that each drift look related, and shifting one does not
-//! make up for it, since a shifted drift is another shape.
+//! Finds and removes the slow trend of a series. Two series that each drift look related, and
+//! circular shifts don't allow for that, since a shifted trend is no longer a trend.
 
 use std::f64::consts::PI;
 

@@ -1,4 +1,5 @@
-//! The functions of a set from which its summaries are made.
+//! The basis functions from which a set's canonical variates are made: its columns' normal scores,
+//! their principal components, and Gaussian radial basis functions.
 
 use crate::data::Column;
 use crate::runtime::task::{self, checkpoint};

@@ -1,4 +1,6 @@
-//! Reduces two sets to as many summaries as the data shows, and measures those jointly.
+//! Dimension reduction for the information between two sets. Each side is reduced to the columns
+//! that have a nonlinear link, and to canonical variates of the others. Those are then measured
+//! together.
 
 use super::canonical::{Sides, chance, vouched};
 use super::features::{bumps, extend, linear};

@@ -1,12 +1,15 @@
 //! The default estimator of differential entropy.
 //!
-//! Shannon entropy is the sum of the columns' own, from Vasicek's (1976) spacings, minus their
-//! total correlation, on the axes that leave the graph the least to do. Another order adds its excess over Shannon's: how far its power mean of the
-//! volumes lies from their geometric mean. A finite sample shows too little of that in tails and
-//! too much at walls, so it is read on a scale through two shapes for which it is known: 0 for
-//! uniform points, and a closed form for Gaussian ones. That is good on a line and rough in many
-//! dimensions, so each column gives its own excess, and the graph only what the cloud has beyond
-//! its shuffled columns.
+//! Shannon's entropy is the sum of the columns' own entropies, from Vasicek's (1976) spacings,
+//! minus their total correlation. The axes are first turned to make that correlation small, since
+//! it is the harder part to estimate.
+//!
+//! A Rényi entropy is Shannon's plus an excess: the log of the ratio between a power mean of the
+//! neighbourhoods' volumes and their geometric mean. A finite sample understates the excess in thin
+//! tails, and overstates it at a boundary. So it is calibrated linearly between two laws for which
+//! it is known: the uniform, where it is 0, and the Gaussian. That is accurate in one dimension and
+//! rough in many, so each column gives its own excess, and the graph adds only the difference
+//! between the sample and its shuffled columns.
 
 use nalgebra::DMatrix;
 use rand::seq::SliceRandom;

@@ -1,4 +1,5 @@
-//! One column, prepared once for all its pairs.
+//! One column, split into its frequent values and a continuous rest. That is done once, and serves
+//! every pair that the column is in.
 
 use std::sync::{Arc, OnceLock};
 

@@ -1,4 +1,5 @@
-//! The rows of a table as points, whatever its columns hold.
+//! Encodes the rows of a table as points in Euclidean space, so that distances between rows are
+//! defined for numbers, labels and gaps alike.
 
 use crate::data::Column;
 use crate::runtime::task::checkpoint;

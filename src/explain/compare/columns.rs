@@ -1,4 +1,5 @@
-//! Each column by itself.
+//! Compares two tables column by column: each column's Jensen-Shannon divergence, and its
+//! two-sample test.
 
 use super::pooled::Pooled;
 use crate::data::{Column, Sample};

@@ -1,5 +1,6 @@
-//! The divergence of whole rows, and each selected column's part in it. The model is dear, so it is
-//! fitted to the selected columns, and to other sets only where the tests leave a doubt.
+//! The Jensen-Shannon divergence between the whole rows of two tables, and each selected column's
+//! part in it. The model is slow to fit, so it is fitted to the selected columns, and to other sets
+//! only where the tests suggest that those miss something.
 
 use super::pooled::Pooled;
 use crate::data::{Column, Sample};

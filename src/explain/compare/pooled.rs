@@ -1,4 +1,5 @@
-//! The rows of both tables as one, and parts of them in which both have as many.
+//! Stacks two tables into one, with a column that says which each row is from. Also draws balanced
+//! subsamples, which have as many rows of each table.
 
 use crate::data::{Column, MIN_ROWS, Partition, Question, Sample, Unknown, complete_rows, select};
 use crate::estimate::table::Table;

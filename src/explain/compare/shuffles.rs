@@ -1,5 +1,6 @@
-//! Which table each row is from, in the data and in many shuffles side by side, so that one pass
-//! over the rows gives a statistic and its whole null distribution.
+//! The permutation null of a two-sample test. Each row's true table is stored beside its table in
+//! many random permutations, so that one pass over the rows gives a statistic and its whole null
+//! distribution.
 
 use rand::RngExt;
 

@@ -1,8 +1,8 @@
-//! Features beyond a minimal set: all that bear on the target, and the best of the rest.
+//! Extends a minimal set of features to all that are relevant to the target, and ranks the rest.
 //!
-//! A feature is weakly relevant if it tells of the target beside some subset of the others. Here it
-//! is one that does so alone, or in a product with a chosen one; or one that relevant ones fix, so
-//! that it could stand in for one of them.
+//! A feature is weakly relevant if it is informative given some subset of the others. Not all
+//! subsets can be tried. So a feature counts if it is informative alone, or in a product with a
+//! chosen one, or if the relevant ones determine it, so that it could replace one of them.
 
 use super::residuals::trend;
 use super::search::{Choice, Search, Searcher, State};
