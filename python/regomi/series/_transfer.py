@@ -83,8 +83,9 @@ def transfer_entropy(
         How many steps the source leads by.
     history
         How many of the target's last values are held fixed, or their lags, such as [1, 2, 24].
-        "auto" searches the last 10, or as far as the source reaches. If the target remembers more
-        than is held, a source that only echoes its older past shows as a transfer.
+        "auto" searches the last 10, or to one step beyond the source's farthest lag, and keeps
+        only the first few if more would reconstruct the source. If the target remembers more than
+        is held, a source that only echoes its older past shows as a transfer.
     source_history
         How many of the source's values are taken together, from `lag` back; or their lags, in place
         of `lag`.
