@@ -40,7 +40,7 @@ class Tester:
         rng: Seed = 0,
         workers: int = -1,
     ) -> None:
-        """Prepares a table. Each test leaves out the rows with a gap in any of its own columns.
+        """Prepares a table. Each test leaves out the rows with a gap in x, y or the condition.
 
         Parameters
         ----------
