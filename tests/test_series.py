@@ -230,6 +230,22 @@ def test_a_smooth_linear_flow_has_its_closed_form():
     assert found.statistic == pytest.approx(series.TRANSFER, abs=0.03)
 
 
+def test_a_rossler_system_drives_a_lorenz_more_than_back():
+    for rng in rngs(2):
+        x, y = series.rossler_drives_lorenz(rng, 4_000)
+        forth = transfer_entropy(x, y, history=1, n_resamples=99)
+        assert forth.pvalue <= 0.05
+        assert forth.statistic > transfer_entropy(y, x, history=1, n_resamples=0).statistic
+
+
+def test_a_history_that_fixes_the_next_value_leaves_a_test_that_cannot_tell():
+    """By Takens' theorem, a long history of a driven system holds the state of its driver."""
+    x, y = series.rossler_drives_lorenz(np.random.default_rng(0), 2_000)
+    found = transfer_entropy(x, y, n_resamples=99)
+    assert len(found.history) > 6
+    assert found.pvalue <= 0.05 or found.power_lost > 0.5
+
+
 def test_a_rossler_system_drives_a_lorenz_in_readings_with_noise():
     [rng] = rngs(1)
     flows = series.rossler_drives_lorenz(rng, 3_000)
